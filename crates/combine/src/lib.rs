@@ -1,0 +1,1 @@
+//! Sieve's DAG combiner and its target-neutral rules.

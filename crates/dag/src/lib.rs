@@ -1,0 +1,1 @@
+//! Sieve's SelectionDAG: nodes, building, known bits and legalisation.

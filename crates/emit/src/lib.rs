@@ -1,0 +1,1 @@
+//! Writes ELF objects, assembly, unwind tables and DWARF.

@@ -1,0 +1,1 @@
+//! What Sieve's IR means, poison included, at any vscale.

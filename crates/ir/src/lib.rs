@@ -1,0 +1,1 @@
+//! Sieve's intermediate representation: types, constants, functions and their analyses.

@@ -1,0 +1,1 @@
+//! Turns an instruction table into Rust at build time.

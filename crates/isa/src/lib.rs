@@ -1,0 +1,1 @@
+//! Instruction tables at run time: operands, encoding, printing and parsing.

@@ -1,0 +1,1 @@
+//! Reads LLVM text and bitcode into Sieve's IR, and writes LLVM text.

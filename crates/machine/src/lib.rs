@@ -1,0 +1,1 @@
+//! Sieve's machine IR and the passes that every target shares.

@@ -1,0 +1,1 @@
+//! Sieve's mid-level passes and the analyses that they share.

@@ -1,0 +1,1 @@
+//! Sieve's SSA register allocator and its checker.

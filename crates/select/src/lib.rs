@@ -1,0 +1,1 @@
+//! The part of instruction selection that every target shares.

@@ -1,0 +1,1 @@
+//! Sieve's command-line tools.
