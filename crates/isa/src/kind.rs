@@ -109,7 +109,7 @@ impl Table {
 
     /// The first spelling of a register's unit or an enumerator's value.
     pub(crate) fn name_of(&self, names: Span, value: i64) -> Option<&'static str> {
-        let found = self.names[names.range()].iter().find(|name| i64::from(name.1) == value)?;
+        let found = self.names(names).iter().find(|name| i64::from(name.1) == value)?;
         Some(self.text(found.0))
     }
 }

@@ -67,7 +67,9 @@ impl Table {
 }
 
 fn print_number(value: i64, kind: &Kind, out: &mut String) {
-    if kind.style().hex && value != 0 {
+    if kind.style().fixup.is_some() && !out.ends_with('#') {
+        let _ = write!(out, ".{value:+}");
+    } else if kind.style().hex && value != 0 {
         let _ = write!(out, "{value:#x}");
     } else {
         out.push_str(itoa::Buffer::new().format(value));

@@ -116,6 +116,11 @@ impl Table {
         &self.text[span.range()]
     }
 
+    /// The spellings of a kind's registers or enumerators, with their units or values.
+    pub fn names(&self, names: Span) -> &'static [(Span, i32)] {
+        &self.names[names.range()]
+    }
+
     pub(crate) fn syntax(&self, opcode: Opcode) -> &'static [u8] {
         &self.syntax[self.word(opcode, 1) as usize..]
     }
