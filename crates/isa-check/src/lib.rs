@@ -22,6 +22,8 @@ pub struct Sample {
     pub operands: Vec<Operand>,
     /// Assembly to put before the instruction, such as an `it`, and its size.
     pub before: (String, usize),
+    /// Assembly to put after it.
+    pub after: &'static str,
 }
 
 struct Case {
@@ -73,7 +75,7 @@ fn draw_cases(table: &Table, opcode: Opcode, big_endian: bool, adjust: &dyn Fn(&
     let mut random = Rng::with_seed(seed);
     let cases = (0..DRAWS).filter_map(|draw| {
         let operands = draw_operands(table, opcode, draw, &mut random)?;
-        let mut sample = Sample { opcode, predicate: 0, operands, before: Default::default() };
+        let mut sample = Sample { opcode, predicate: 0, operands, before: Default::default(), after: "" };
         let bytes = adjust(&mut sample).then(|| bytes(table, opcode, &sample.operands, big_endian))??;
         let mut text = String::new();
         table.print(opcode, sample.predicate, &sample.operands, &mut text, &mut |_, out| out.push('?'));
@@ -130,14 +132,16 @@ fn parse_back(table: &Table, case: &Case, big_endian: bool) -> Result<(), String
 fn assemble(cases: &mut Vec<Case>, options: &[&str], faults: &mut Vec<(Opcode, String)>) -> Vec<u8> {
     let folder = tempfile::tempdir().expect("a temporary folder");
     let [source, object, code] = ["rows.s", "rows.o", "rows.bin"].map(|name| folder.path().join(name));
+    let mut may_retry = true;
     loop {
         let mut text = String::new();
         for case in cases.iter() {
-            let _ = writeln!(text, "{}; {}; .balign {STRIDE}", case.sample.before.0, case.text);
+            let _ = writeln!(text, "{}; {}; {}; .balign {STRIDE}", case.sample.before.0, case.text, case.sample.after);
         }
         fs::write(&source, text).expect("a writable folder");
         let errors = run(Command::new("llvm-mc-22").args(options).arg("-filetype=obj").arg(&source).arg("-o"), &object);
         let Some(errors) = errors else { break };
+        assert!(std::mem::take(&mut may_retry), "llvm-mc still fails without the lines that it refused: {errors}");
         let mut refused = vec![false; cases.len()];
         for line in errors.lines() {
             let Some((place, message)) = line.split_once(": error: ") else { continue };

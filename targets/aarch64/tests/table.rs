@@ -1,7 +1,7 @@
 //! Every row of the table against llvm-mc. `ROWS=text` checks only the rows whose names contain the text.
 
 use sieve_aarch64::{TABLE, op};
-use sieve_isa::Operand;
+use sieve_isa::{Operand, Traits};
 use sieve_isa_check::{Sample, check_table};
 
 #[test]
@@ -12,6 +12,10 @@ fn rows_match_llvm_mc() {
 /// Keeps to the operands for which the text means this very row.
 fn adjust(sample: &mut Sample) -> bool {
     let name = TABLE.name(sample.opcode);
+    if TABLE.traits(sample.opcode).contains(Traits::GLUED) {
+        // This may follow any `movprfx`.
+        sample.after = "brk #0";
+    }
     let imm = |from_end: usize| sample.operands[sample.operands.len() - from_end].as_imm().unwrap_or(0);
     if sample.opcode == op::ADRP {
         // The linker fills in the page.
