@@ -1,10 +1,12 @@
 //! The immediates that the instruction table cannot describe as ranges.
 
+mod sve;
 mod system;
 
 use std::fmt::Write;
 
 use sieve_isa::{Codec, CodecText, float8};
+pub use sve::*;
 pub use system::{SYSTEM_REGISTER, system_register};
 
 const fn plain(encode: fn(i64) -> Option<u32>, sample: fn(u64) -> i64) -> Codec {
