@@ -1,0 +1,14 @@
+//! The largest inputs that Sieve accepts. `docs/limits.md` lists them for users.
+
+/// The width of an integer type.
+pub const MAX_INT_BITS: u32 = 8192;
+/// The lanes of a vector, or of a scalable vector at `vscale` 1.
+pub const MAX_LANES: u32 = 4096;
+/// The number of an address space.
+pub const MAX_ADDRESS_SPACE: u32 = 16383;
+/// How deeply types, constants and inline metadata nest. Code may recurse to this depth.
+pub const MAX_NESTING: u32 = 256;
+/// The bytes of one type.
+pub const MAX_TYPE_BYTES: u64 = 1 << 60;
+/// The bytes of an input file.
+pub const MAX_INPUT_BYTES: usize = i32::MAX as usize;
