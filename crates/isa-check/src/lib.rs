@@ -135,8 +135,13 @@ fn assemble(cases: &mut Vec<Case>, options: &[&str], faults: &mut Vec<(Opcode, S
     let mut may_retry = true;
     loop {
         let mut text = String::new();
-        for case in cases.iter() {
-            let _ = writeln!(text, "{}; {}; {}; .balign {STRIDE}", case.sample.before.0, case.text, case.sample.after);
+        for (index, case) in cases.iter().enumerate() {
+            // llvm-mc takes a symbol, and no other expression, as the target of some Thumb branches.
+            let own = match case.text.find(".+").or(case.text.find(".-")).map(|at| case.text.split_at(at)) {
+                Some((start, distance)) => format!(".Lto{index} = {distance}; {start}.Lto{index}"),
+                None => case.text.clone(),
+            };
+            let _ = writeln!(text, "{}; {own}; {}; .balign {STRIDE}", case.sample.before.0, case.sample.after);
         }
         fs::write(&source, text).expect("a writable folder");
         let errors = run(Command::new("llvm-mc-22").args(options).arg("-filetype=obj").arg(&source).arg("-o"), &object);

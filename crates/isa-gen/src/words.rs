@@ -49,5 +49,6 @@ pub fn evaluate(text: &str, value: &dyn Fn(&str) -> Result<i64>) -> Result<i64> 
 
 /// The name of the Rust constant for a feature or a latency class.
 pub fn constant(name: &str) -> String {
-    name.to_ascii_uppercase().replace(['-', '.'], "_")
+    let lead = if name.starts_with(|c: char| c.is_ascii_digit()) { "_" } else { "" };
+    lead.to_owned() + &name.to_ascii_uppercase().replace(['-', '.'], "_")
 }

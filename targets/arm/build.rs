@@ -1,0 +1,3 @@
+fn main() {
+    sieve_isa_gen::build("isa");
+}
