@@ -14,7 +14,7 @@ use sieve_isa::{Features, Kind, Link, Opcode, Operand, PhysReg, Table, Traits};
 const SAMPLES: usize = 4;
 const DRAWS: usize = 200;
 /// Each sample starts at a multiple of this.
-const STRIDE: usize = 16;
+const STRIDE: usize = 32;
 
 pub struct Sample {
     pub opcode: Opcode,

@@ -29,6 +29,7 @@ fn adjust(sample: &mut Sample) -> bool {
         }
         sample.after = block.leak();
     }
+    adjust_vector(sample, name);
     let operands = &sample.operands;
     let imm = |from_end: usize| operands[operands.len() - from_end].as_imm().unwrap_or(0);
     let reg = |index: usize| operands.get(index).and_then(Operand::phys);
@@ -46,5 +47,20 @@ fn adjust(sample: &mut Sample) -> bool {
         }
         _ if name.starts_with("ADD") || name.starts_with("SUB") => reg(0) != Some(SP),
         _ => true,
+    }
+}
+
+/// Gives a predicated instruction its block, and a block its instructions.
+fn adjust_vector(sample: &mut Sample, name: &str) {
+    if TABLE.untwinned(sample.opcode).is_some() {
+        (sample.predicate, sample.before) = (15, ("vpst".into(), 4));
+    } else if name.starts_with("MVE_VPT") || sample.opcode == op::MVE_VPST {
+        let mask = sample.operands.iter().find_map(Operand::as_imm).expect("a mask");
+        let (mut block, mut is_else) = (String::from("vmovt q0, q0;"), false);
+        for bit in (mask.trailing_zeros() + 1..4).rev() {
+            is_else ^= mask >> bit & 1 == 1;
+            block += if is_else { "vmove q0, q0;" } else { "vmovt q0, q0;" };
+        }
+        sample.after = block.leak();
     }
 }

@@ -1,9 +1,12 @@
 //! The immediates that the instruction table cannot describe as ranges.
 
+mod mve;
+
 use std::fmt::Write;
 
 use sieve_isa::{Codec, CodecText, float8};
 
+pub use self::mve::*;
 use crate::TABLE;
 
 pub const MODIFIED: Codec = Codec {
