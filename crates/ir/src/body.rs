@@ -341,6 +341,16 @@ impl Body {
         }
     }
 
+    /// `None` for a value that the body does not hold.
+    #[inline]
+    pub fn try_type_of(&self, value: Value) -> Option<Type> {
+        match value.kind() {
+            ValueKind::Inst(inst) => self.insts.get(inst).map(|data| data.ty),
+            ValueKind::Arg(index) => self.params.get(index as usize).copied(),
+            ValueKind::Const(id) => ((id.as_u32() as usize) < self.consts.len()).then(|| self.consts.type_of(id)),
+        }
+    }
+
     #[inline]
     pub fn constant(&self, value: Value) -> Option<Constant<'_>> {
         Some(self.consts.get(value.as_const()?))

@@ -42,6 +42,7 @@ mod predicate;
 mod size;
 mod types;
 mod value;
+mod verify;
 
 pub use apint::ApInt;
 pub use attrs::{Attr, AttrFlags, AttrSet, Attrs, MemoryEffects, MemoryKind, ModRef, TypeAttr, UnwindTable};
@@ -64,3 +65,4 @@ pub use predicate::{FloatPredicate, IntPredicate};
 pub use size::{Align, Size};
 pub use types::{FloatKind, Signature, StructType, Type, TypeData, Types};
 pub use value::{Block, Inst, Span, Value, ValueKind};
+pub use verify::{Verifier, verify_expression, verify_module};

@@ -1,5 +1,6 @@
 //! Intrinsics as ids. A reader turns each name into one, so nothing later compares strings.
 
+mod signature;
 mod table;
 
 pub use table::Intrinsic;

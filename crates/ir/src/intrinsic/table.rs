@@ -171,7 +171,6 @@ intrinsics! {
     VectorInsert = "vector.insert" Pure "V: 0 V #i64",
     VectorExtract = "vector.extract" Pure "V: V #i64",
     VectorReverse = "vector.reverse" Pure "V: 0",
-    VectorSplice = "vector.splice" Pure "V: 0 0 #i32",
     VectorSpliceLeft = "vector.splice.left" Pure "V: 0 0 #i32",
     VectorSpliceRight = "vector.splice.right" Pure "V: 0 0 #i32",
     VectorInterleave2 = "vector.interleave2" Pure "V: 0/2 0/2",
