@@ -37,6 +37,10 @@ ids! {
     BlockAddress "blockaddress";
 }
 
+impl Block {
+    pub const FIRST: Block = Block(0);
+}
+
 /// Something whose address only the assembler or the linker knows.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Symbol {
