@@ -1,10 +1,12 @@
 //! The immediates that the instruction table cannot describe as ranges.
 
+mod neon;
 mod sve;
 mod system;
 
 use std::fmt::Write;
 
+pub use neon::BYTE_MASK;
 use sieve_isa::{Codec, CodecText, float8};
 pub use sve::*;
 pub use system::{SYSTEM_REGISTER, system_register};
