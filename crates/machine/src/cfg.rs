@@ -91,6 +91,75 @@ impl Function {
         }
     }
 
+    /// The block that an instruction names.
+    pub fn branch_target(&self, inst: &Inst) -> Option<Block> {
+        self.operands(inst).iter().find_map(Operand::as_block)
+    }
+
+    /// Derives the predecessors from the successors of the blocks in the layout. There must be no phis.
+    pub fn rebuild_predecessors(&mut self) {
+        self.blocks.values_mut().for_each(|data| data.preds.clear());
+        for &block in &self.layout {
+            for nth in 0..self.blocks[block].succs.len() {
+                let to = self.blocks[block].succs[nth].to;
+                self.blocks[block].succs[nth].index = self.blocks[to].preds.len() as u32;
+                self.blocks[to].preds.push(block);
+            }
+        }
+    }
+
+    /// Drops from the layout the blocks that neither control nor an address reaches, and rebuilds the predecessors.
+    pub fn remove_unreachable_blocks(&mut self) {
+        let mut is_reached = cranelift_entity::SecondaryMap::<Block, bool>::with_capacity(self.blocks.len());
+        let mut pending: Vec<Block> =
+            self.layout.iter().copied().filter(|&block| self.blocks[block].is_address_taken).collect();
+        pending.push(self.layout[0]);
+        while let Some(block) = pending.pop() {
+            if !std::mem::replace(&mut is_reached[block], true) {
+                pending.extend(self.blocks[block].successors());
+            }
+        }
+        self.layout.retain(|&block| is_reached[block]);
+        self.rebuild_predecessors();
+    }
+
+    /// Over the numbers of the blocks.
+    pub fn dominators(&self) -> sieve_ir::cfg::Dominators {
+        let (mut graph, mut dominators) = (sieve_ir::cfg::Cfg::default(), sieve_ir::cfg::Dominators::default());
+        graph.compute(self);
+        dominators.compute(&graph);
+        dominators
+    }
+
+    /// Where each block is in the layout.
+    pub fn positions(&self) -> cranelift_entity::SecondaryMap<Block, u32> {
+        let mut positions = cranelift_entity::SecondaryMap::with_capacity(self.blocks.len());
+        (0..).zip(&self.layout).for_each(|(position, &block)| positions[block] = position);
+        positions
+    }
+
+    /// Whether an allocated block holds nothing that must be unique, such as a label, a call site or a hardware loop's end.
+    pub fn is_copyable(&self, block: Block) -> bool {
+        let is_copyable = |inst: &Inst| match inst.opcode {
+            Opcode::ENTRY | Opcode::LANDING_PAD | Opcode::INLINE_ASM | Opcode::LABEL | Opcode::DATA => false,
+            _ if inst.has(Traits::RETURN) => true,
+            _ if inst.has(Traits::TERMINATOR) && self.registers(inst).any(|reg| reg.is_def()) => false,
+            _ => !inst.has(Traits::CALL) && !inst.traits.contains(Traits::PSEUDO | Traits::SIDE_EFFECTS),
+        };
+        let data = &self.blocks[block];
+        data.insts.iter().all(is_copyable) && !data.is_address_taken && self.jump_table_of(block).is_none()
+    }
+
+    /// Adds copies of the instructions of `from` to `to`, which takes on its successors. Predecessors are left stale.
+    pub fn append_copy(&mut self, from: Block, to: Block) {
+        for index in 0..self.blocks[from].insts.len() {
+            let inst = self.blocks[from].insts[index];
+            let copy = self.duplicate(&inst);
+            self.blocks[to].insts.push(copy);
+        }
+        self.blocks[to].succs = self.blocks[from].succs.clone();
+    }
+
     /// The jump table that `block` branches through.
     pub fn jump_table_of(&self, block: Block) -> Option<sieve_isa::JumpTable> {
         let data = &self.blocks[block];

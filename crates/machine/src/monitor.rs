@@ -91,6 +91,11 @@ impl Monitor {
         }
     }
 
+    /// Whether statistics or remarks are wanted, for a pass that must work to get them.
+    pub fn is_listening(&self) -> bool {
+        self.options.stats || self.options.remarks
+    }
+
     #[inline]
     pub fn count(&mut self, what: &'static str) {
         self.add(what, 1);

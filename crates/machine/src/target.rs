@@ -76,6 +76,11 @@ pub trait Target: Sync {
     /// Runs the passes that need the final order of blocks. Afterwards every branch is in range and no pseudo is left.
     fn after_layout(&self, function: &mut Function, context: &mut Context);
 
+    /// The power of two to which hot loops are aligned.
+    fn loop_alignment(&self, _function: &Function) -> u8 {
+        0
+    }
+
     /// An unconditional branch.
     fn jump(&self, function: &mut Function, to: Block, loc: sieve_ir::Loc) -> Inst;
 
