@@ -42,7 +42,7 @@ impl Builder<'_, '_> {
         let bits = value.map(|value| self.bitcast(value, mem.ty));
         let old = match (opcode, bits) {
             (_, None) => self.atomic_load(mem, address),
-            (Opcode::Store, Some(bits)) if self.is_lock_free(mem) => return _ = self.store(mem, bits, address),
+            (Opcode::Store, Some(bits)) if self.is_lock_free(mem) => { self.store(mem, bits, address); return; }
             (Opcode::Store, Some(bits)) => {
                 let source = self.in_temporary(bits).1;
                 return _ = self.call_libatomic("__atomic_store", mem, &[address, source], Ty::NONE);

@@ -56,7 +56,12 @@ impl Builder<'_, '_> {
         let mut cases: Vec<Case> = (1..)
             .zip(body.cases(inst))
             .filter(|&(_, (_, target))| target != default)
-            .map(|(index, (key, target))| Case { low: key.low_i64(), high: key.low_i64(), target, weight: weight_of(index) })
+            .map(|(index, (key, target))| Case {
+                low: key.low_i64(),
+                high: key.low_i64(),
+                target,
+                weight: weight_of(index),
+            })
             .collect();
         if let Some(constant) = self.as_const(value).or(cases.is_empty().then_some(0)) {
             let target = cases.iter().find(|case| case.low == constant).map_or(default, |case| case.target);
@@ -77,7 +82,10 @@ impl Builder<'_, '_> {
         };
         cases.retain(|case| case.high >= low && case.low <= high);
         let default_weight = if is_reachable { weight_of(0) } else { 0.0 };
-        self.search(Switch { value, default: (is_reachable || cases.is_empty()).then_some(default), default_weight, low, high }, &mut cases);
+        self.search(
+            Switch { value, default: (is_reachable || cases.is_empty()).then_some(default), default_weight, low, high },
+            &mut cases,
+        );
     }
 
     fn switch_on_wide(&mut self, inst: ir::Inst, value: Node, default: ir::Block) {
@@ -115,7 +123,9 @@ impl Builder<'_, '_> {
         // Cutting at the widest gap near the middle keeps dense runs together.
         let (middle, margin) = (cases.len() / 2, (cases.len() / 4).max(1));
         let gap = |index: usize| (i128::from(cases[index].low) - i128::from(cases[index - 1].high)).ilog2() / 3;
-        let cut = (margin..=cases.len() - margin).max_by_key(|&index| (gap(index), std::cmp::Reverse(index.abs_diff(middle)))).unwrap_or(middle);
+        let cut = (margin..=cases.len() - margin)
+            .max_by_key(|&index| (gap(index), std::cmp::Reverse(index.abs_diff(middle))))
+            .unwrap_or(middle);
         let (below, above) = cases.split_at_mut(cut);
         let (pivot, default_weight) = (above[0].low, switch.default_weight / 2.0);
         let is_below = self.cmp_imm(Cond::Slt, switch.value, pivot);
@@ -130,14 +140,18 @@ impl Builder<'_, '_> {
         let covered: i128 = cases.iter().map(|case| span(&[*case])).sum();
         let percent = if self.goal().is_size() { 40 } else { 10 };
         let is_allowed = self.own_attrs().string("no-jump-tables") != Some("true");
-        is_allowed && span(cases) <= MAX_TABLE_ENTRIES.min(64 * cases.len() as i128) && covered * 100 >= span(cases) * percent
+        is_allowed
+            && span(cases) <= MAX_TABLE_ENTRIES.min(64 * cases.len() as i128)
+            && covered * 100 >= span(cases) * percent
     }
 
     fn suits_bit_tests(&self, cases: &[Case]) -> bool {
         if cases.len() < 2 || span(cases) > self.pointer.lane_bits().into() {
             return false;
         }
-        let targets = (0..cases.len()).filter(|&index| cases[..index].iter().all(|earlier| earlier.target != cases[index].target)).count();
+        let targets = (0..cases.len())
+            .filter(|&index| cases[..index].iter().all(|earlier| earlier.target != cases[index].target))
+            .count();
         let comparisons: usize = cases.iter().map(|case| if case.low == case.high { 1 } else { 2 }).sum();
         targets <= MAX_BIT_TEST_TARGETS && comparisons >= [3, 5, 6][targets - 1]
     }
@@ -150,7 +164,10 @@ impl Builder<'_, '_> {
         let (last, tested) = match (switch.default.filter(|_| !is_complete), &*cases) {
             (Some(default), all) => (default, all),
             (None, [tested @ .., last]) => (last.target, tested),
-            (None, []) => return _ = self.node(Op::Unreachable, Ty::NONE, &[]),
+            (None, []) => {
+                self.node(Op::Unreachable, Ty::NONE, &[]);
+                return;
+            }
         };
         for (index, case) in tested.iter().enumerate() {
             let matches = match () {
@@ -176,7 +193,11 @@ impl Builder<'_, '_> {
     fn checked_offset(&mut self, switch: Switch, cases: &[Case], low: i64) -> Node {
         let (high, pointer) = (cases[cases.len() - 1].high, self.pointer);
         let narrow = self.ty(switch.value).lane_bits() < 32;
-        let value = if narrow { self.resize(switch.value, Ty::I32, if low < 0 { Extend::Sign } else { Extend::Zero }) } else { switch.value };
+        let value = if narrow {
+            self.resize(switch.value, Ty::I32, if low < 0 { Extend::Sign } else { Extend::Zero })
+        } else {
+            switch.value
+        };
         let offset = self.add_imm(value, low.wrapping_neg());
         if let Some(default) = switch.default.filter(|_| switch.low < low || switch.high > high) {
             let is_outside = self.cmp_imm(Cond::Ugt, offset, high.wrapping_sub(low));
@@ -232,7 +253,11 @@ impl Builder<'_, '_> {
         for case in cases {
             let start = (case.low - low) as usize;
             if targets.len() < start {
-                let gap = entry_for(self, switch.default.unwrap_or(case.target), switch.default_weight / (2 * cases.len()) as f32);
+                let gap = entry_for(
+                    self,
+                    switch.default.unwrap_or(case.target),
+                    switch.default_weight / (2 * cases.len()) as f32,
+                );
                 targets.resize(start, gap);
             }
             let block = entry_for(self, case.target, case.weight);
