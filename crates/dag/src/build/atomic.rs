@@ -26,10 +26,17 @@ fn native(op: AtomicOp) -> Option<Rmw> {
 
 impl Builder<'_, '_> {
     pub(super) fn atomic(&mut self, inst: ir::Inst, opcode: Opcode, access: ir::Access) {
-        let ordering = lower_ordering(if opcode == Opcode::CmpXchg { access.ordering.join(access.failure) } else { access.ordering }, false);
+        let ordering = lower_ordering(
+            if opcode == Opcode::CmpXchg { access.ordering.join(access.failure) } else { access.ordering },
+            false,
+        );
         if opcode == Opcode::Fence {
             // A fence against signal handlers only has to keep the compiler from moving accesses.
-            return if access.single_thread { self.compiler_barrier() } else { _ = self.node(Op::Fence(ordering), Ty::NONE, &[]) };
+            return if access.single_thread {
+                self.compiler_barrier()
+            } else {
+                _ = self.node(Op::Fence(ordering), Ty::NONE, &[])
+            };
         }
         let operands = self.body.operands(inst);
         let address = self.value(operands[usize::from(opcode == Opcode::Store)]);
@@ -42,10 +49,14 @@ impl Builder<'_, '_> {
         let bits = value.map(|value| self.bitcast(value, mem.ty));
         let old = match (opcode, bits) {
             (_, None) => self.atomic_load(mem, address),
-            (Opcode::Store, Some(bits)) if self.is_lock_free(mem) => { self.store(mem, bits, address); return; }
+            (Opcode::Store, Some(bits)) if self.is_lock_free(mem) => {
+                self.store(mem, bits, address);
+                return;
+            }
             (Opcode::Store, Some(bits)) => {
                 let source = self.in_temporary(bits).1;
-                return _ = self.call_libatomic("__atomic_store", mem, &[address, source], Ty::NONE);
+                self.call_libatomic("__atomic_store", mem, &[address, source], Ty::NONE);
+                return;
             }
             (Opcode::CmpXchg, Some(expected)) => {
                 let new = self.value(operands[2]);
@@ -53,7 +64,9 @@ impl Builder<'_, '_> {
                 let succeeded = self.cmp(Cond::Eq, old, expected);
                 return self.define_flat(inst, &[old, succeeded]);
             }
-            (_, Some(bits)) => match native(access.op).filter(|_| self.is_lock_free(mem) && mem.ty.min_bits() <= self.pointer.min_bits()) {
+            (_, Some(bits)) => match native(access.op)
+                .filter(|_| self.is_lock_free(mem) && mem.ty.min_bits() <= self.pointer.min_bits())
+            {
                 Some(rmw) => self.node(Op::AtomicRmw(rmw, mem), mem.ty, &[bits, address]),
                 None => self.update_in_loop(mem, address, access.op, value.unwrap_or(bits)),
             },
@@ -145,7 +158,8 @@ impl Builder<'_, '_> {
             (_, AtomicOp::FMinimum) => Op::FMin(Nans::Propagate),
             (_, AtomicOp::USubSat) => Op::SubSat(Sign::Unsigned),
             (_, AtomicOp::UIncWrap) => {
-                let (wraps, next, zero) = (self.cmp(Cond::Uge, old, operand), self.add_imm(old, 1), self.dag.constant(self.ty(old), 0));
+                let (wraps, next, zero) =
+                    (self.cmp(Cond::Uge, old, operand), self.add_imm(old, 1), self.dag.constant(self.ty(old), 0));
                 return self.select(wraps, zero, next);
             }
             _ => {
