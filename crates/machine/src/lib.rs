@@ -17,6 +17,7 @@ mod print;
 mod relax;
 mod schedule;
 mod shrink_wrap;
+mod subtarget;
 mod target;
 mod unwind;
 mod verify;
@@ -34,6 +35,7 @@ pub use pools::{AsmOperand, AsmStatement, CallSite, ExceptionTypes, JumpTableDat
 pub use relax::{Branches, Offsets, relax_branches};
 pub use schedule::{Issue, PressureScheduler, schedule_for_latency};
 pub use shrink_wrap::{FramePlacement, blocks_with_frame, place_frame};
+pub use subtarget::{Architecture, FloatAbi, Request, Subtarget};
 pub use target::{Bank, ClassInfo, Clobbers, Extent, Registers, Target};
 pub use unwind::UnwindOp;
 pub use verify::verify_ssa;
