@@ -1,8 +1,31 @@
 //! Sieve's AArch64 target: A64, NEON, SVE and SVE2.
+//!
+//! [`Subtarget`] implements the traits of each phase. Scalar code is handled here; nodes that involve fixed vectors go
+//! to [`neon`], and those that involve scalable ones to [`sve`].
 
+mod abi;
+mod access;
+mod atomic;
+mod cc;
 pub mod codec;
+mod constant;
+mod format;
+mod frame;
+mod inline_asm;
+mod intrinsics;
+mod lowering;
+mod modifier;
+mod neon;
+mod passes;
 pub mod registers;
+mod scalar;
+mod select;
+mod subtarget;
+mod sve;
 
+pub(crate) use cc::Cc;
 pub use registers::class;
+pub use subtarget::Subtarget;
+pub(crate) use subtarget::{State, features_of};
 
 include!(concat!(env!("OUT_DIR"), "/table.rs"));
