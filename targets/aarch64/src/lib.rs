@@ -1,7 +1,7 @@
 //! Sieve's AArch64 target: A64, NEON, SVE and SVE2.
 //!
-//! [`Subtarget`] implements the traits of each phase. Scalar code is handled here; nodes that involve fixed vectors go
-//! to [`neon`], and those that involve scalable ones to [`sve`].
+//! [`AArch64`] implements the traits of each phase. Scalar code is handled here; nodes that involve fixed vectors go
+//! to `neon`, and those that involve scalable ones to `sve`.
 
 mod abi;
 mod access;
@@ -25,7 +25,7 @@ mod sve;
 
 pub(crate) use cc::Cc;
 pub use registers::class;
-pub use subtarget::Subtarget;
-pub(crate) use subtarget::{State, features_of};
+pub use subtarget::Subtarget as AArch64;
+pub(crate) use subtarget::{State, Subtarget, features_of};
 
 include!(concat!(env!("OUT_DIR"), "/table.rs"));

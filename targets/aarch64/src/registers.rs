@@ -3,7 +3,9 @@
 //! `w0` and `x0` are one unit, and so are `b0`, `h0`, `s0`, `d0`, `q0`, `v0` and `z0`. A 32-bit integer lives in an `X`
 //! register whose high half means nothing. The stack pointer and the zero register are units that are never allocated.
 
+use sieve_ir::Size;
 use sieve_isa::{PhysReg, RegClass, RegSet};
+use sieve_machine::{Bank, ClassInfo, Extent};
 
 pub const fn x(number: u8) -> PhysReg {
     PhysReg(number)
@@ -28,6 +30,10 @@ pub const INTEGERS: RegSet = RegSet::run(x(0), 31);
 pub const VECTORS: RegSet = RegSet::run(v(0), 32);
 pub const PREDICATES: RegSet = RegSet::run(p(0), 16);
 
+/// The size of a `Z` register, and of a `P` register.
+pub const VECTOR_SIZE: Size = Size::scalable(16);
+pub const PREDICATE_SIZE: Size = Size::scalable(2);
+
 macro_rules! classes {
     ($($name:ident: $bank:ident $extent:ident $members:expr, $size:expr, $align:literal, in $widest:ident;)*) => {
         #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
@@ -37,6 +43,16 @@ macro_rules! classes {
             $(pub const $name: super::RegClass = super::RegClass(super::Index::$name as u8);)*
         }
 
+        pub static CLASSES: &[ClassInfo] = &[$(ClassInfo {
+            name: stringify!($name),
+            bank: Bank::$bank,
+            members: $members,
+            width: 1,
+            extent: Extent::$extent,
+            spill_size: $size,
+            spill_align_log2: $align,
+            widest: class::$widest,
+        }),*];
     };
 }
 
@@ -55,6 +71,7 @@ classes! {
     Z_LOW8: Vector Full RegSet::run(v(0), 8), VECTOR_SIZE, 4, in Z;
     P: Predicate Full PREDICATES, PREDICATE_SIZE, 1, in P;
     P_LOW8: Predicate Full RegSet::run(p(0), 8), PREDICATE_SIZE, 1, in P;
+    P_HIGH8: Predicate Full RegSet::run(p(8), 8), PREDICATE_SIZE, 1, in P;
 }
 
 /// The register's number in DWARF. A vector register is described by its low 64 bits, which are all that unwinding restores.

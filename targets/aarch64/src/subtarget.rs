@@ -1,7 +1,8 @@
-//! One choice of processor and features.
+//! One choice of features.
 
 use sieve_dag::Dag;
-use sieve_isa::{Features, RegSet};
+use sieve_isa::{Features, RegSet, Table};
+use sieve_machine::{Architecture, FloatAbi, Request};
 
 use crate::abi::VarArgs;
 use crate::registers::x;
@@ -10,7 +11,9 @@ use crate::{TABLE, feature};
 /// Features that change the ABI or harden the code, and that Sieve does not implement. Any other unknown feature only
 /// tunes the code or adds instructions, and is safe to ignore.
 const REFUSED_FEATURES: [&str; 6] =
-    ["call-saved-x", "harden-sls-", "tagged-globals", "tpidr-el", "tpidrro-el", "reserve-lr-for-ra"];
+    ["call-saved-x", "harden-sls-", "tagged-globals", "tpidr-el", "tpidrro-el", "reserve-"];
+
+const DATA_LAYOUT: &str = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32";
 
 #[derive(Clone, Debug)]
 pub struct Subtarget {
@@ -21,33 +24,33 @@ pub struct Subtarget {
     pub reserved: RegSet,
 }
 
+impl sieve_machine::Subtarget for Subtarget {
+    const TABLE: &'static Table = &TABLE;
+
+    fn architecture(name: &str) -> Option<Architecture> {
+        let features = feature::NEON | feature::FP_ARMV8;
+        matches!(name, "aarch64" | "arm64").then_some(Architecture { data_layout: DATA_LAYOUT, cpu: "generic", features })
+    }
+
+    fn ignores_feature(name: &str) -> bool {
+        !REFUSED_FEATURES.iter().any(|refused| name.starts_with(refused))
+    }
+
+    fn new(request: &Request) -> Result<Subtarget, String> {
+        if request.triple.ends_with("ilp32") {
+            return Err("the ILP32 ABI".into());
+        }
+        if request.float_abi == Some(FloatAbi::Soft) && request.features.has(feature::FP_ARMV8) {
+            return Err("the soft-float ABI with the feature 'fp-armv8'".into());
+        }
+        let numbers = TABLE.feature_names(request.features).filter_map(|name| name.strip_prefix("reserve-x")?.parse().ok());
+        let reserved = numbers.fold(RegSet::EMPTY, |set, number| set | RegSet::of(x(number)));
+        let [least, greatest] = [request.vscale.0, request.vscale.1.unwrap_or(16)].map(|vscale| 128 * vscale.clamp(1, 16));
+        Ok(Subtarget { features: request.features, vector_bits: (least, greatest), reserved })
+    }
+}
+
 impl Subtarget {
-    /// `features` is a list such as `+sve2,-crc`, applied in order to those of `cpu`.
-    pub fn new(cpu: &str, features: &str) -> Result<Subtarget, String> {
-        let cpu = if cpu.is_empty() { "generic" } else { cpu };
-        let base = TABLE.cpu_features(cpu).ok_or_else(|| format!("unknown processor '{cpu}'"))?;
-        let mut target = Subtarget { features: base, vector_bits: (128, 2048), reserved: RegSet::EMPTY };
-        target.features |= feature::NEON | feature::FP_ARMV8;
-        for word in features.split(',').map(str::trim).filter(|word| !word.is_empty()) {
-            target.switch(word.trim_start_matches(['+', '-']), !word.starts_with('-'))?;
-        }
-        Ok(target)
-    }
-
-    fn switch(&mut self, name: &str, on: bool) -> Result<(), String> {
-        if let Some(Ok(number @ 0..=30)) = name.strip_prefix("reserve-x").map(str::parse) {
-            let reg = RegSet::of(x(number));
-            self.reserved = if on { self.reserved | reg } else { self.reserved - reg };
-            if on && matches!(number, 0 | 8 | 16 | 17 | 19 | 29 | 30) {
-                return Err(format!("the feature '{name}' is not supported"));
-            }
-        } else if on && REFUSED_FEATURES.iter().any(|refused| name.starts_with(refused)) {
-            return Err(format!("the feature '{name}' is not supported"));
-        }
-        self.features = TABLE.switch_feature(self.features, name, on).unwrap_or(self.features);
-        Ok(())
-    }
-
     #[inline]
     pub fn has(&self, wanted: Features) -> bool {
         self.features.has(wanted)

@@ -1,0 +1,166 @@
+//! The passes on machine IR, in their order.
+
+mod expand;
+mod extensions;
+mod flags;
+mod indexing;
+mod jump_tables;
+mod late;
+mod pairs;
+mod writer;
+
+use std::ops::RangeInclusive;
+
+use sieve_ir::Loc;
+use sieve_isa::{Block, Opcode, Operand, RegSet, Table, operands};
+use sieve_machine::{Branches, ClassInfo, Context, FramePointer, Function, Inst, Registers, Target, relax_branches};
+use smallvec::SmallVec;
+
+pub use self::writer::Writer;
+use crate::frame::{self, Attributes, Pointers};
+use crate::registers::{CLASSES, FP, INTEGERS, PREDICATES, SCRATCH, VECTORS};
+use crate::{Cc, Subtarget, TABLE, feature, op, sve};
+
+/// How many instructions a pass looks through to find a partner for one.
+const WINDOW: usize = 20;
+
+impl Target for Subtarget {
+    fn table(&self) -> &'static Table {
+        &TABLE
+    }
+
+    fn classes(&self) -> &'static [ClassInfo] {
+        CLASSES
+    }
+
+    fn registers(&self, function: &Function, context: &Context) -> Registers {
+        let attributes = Attributes::of(context);
+        let mut taken = self.reserved | RegSet::of(SCRATCH) | Pointers::of(function, &attributes).registers();
+        if matches!(attributes.frame_pointer, FramePointer::Reserved | FramePointer::NonLeaf) {
+            taken |= RegSet::of(FP);
+        }
+        Registers { allocatable: (INTEGERS | VECTORS | PREDICATES) - taken, preferred: RegSet::EMPTY }
+    }
+
+    fn before_allocation(&self, function: &mut Function, context: &mut Context) {
+        if !function.goal.optimises() {
+            return;
+        }
+        if self.has(feature::SVE) {
+            sve::before_allocation(self, function);
+        }
+        extensions::remove_redundant(function);
+        for_each_block(function, |function, insts| {
+            flags::merge_comparisons(function, insts);
+            pairs::form(function, insts);
+        });
+        indexing::before_allocation(function);
+        context.monitor.finished_on("peephole", function);
+    }
+
+    fn after_allocation(&self, function: &mut Function, context: &mut Context) {
+        let (layout, placement) = frame::plan(self, function, Attributes::of(context));
+        if function.refusal.is_some() {
+            return;
+        }
+        expand::run(self, function, &layout);
+        if function.goal.optimises() {
+            for_each_block(function, |function, insts| {
+                pairs::form(function, insts);
+                indexing::after_allocation(function, insts);
+            });
+        }
+        if let Some(placement) = placement {
+            frame::insert(function, &layout, &placement);
+        }
+        context.monitor.finished_on("frame", function);
+    }
+
+    fn after_layout(&self, function: &mut Function, context: &mut Context) {
+        if function.goal.optimises() {
+            flags::reuse_across_blocks(function);
+        }
+        late::run(self, function, Attributes::of(context));
+        let offsets = relax_branches(function, self);
+        jump_tables::compress(function, &offsets);
+        context.monitor.finished_on("relax", function);
+    }
+
+    fn jump(&self, function: &mut Function, to: Block, loc: Loc) -> Inst {
+        function.build(op::B, &operands![to], loc)
+    }
+
+    fn inverted(&self, function: &mut Function, branch: &Inst, to: Block) -> Option<Inst> {
+        let mut operands = SmallVec::<[Operand; 3]>::from_slice(function.operands(branch));
+        *operands.last_mut()? = to.into();
+        let opcode = if branch.opcode == op::B_COND {
+            operands[0] = Cc::from_code(operands[0].as_imm()?)?.inverse().into();
+            op::B_COND
+        } else {
+            let opposites = [(op::CBZ, op::CBNZ), (op::CBNZ, op::CBZ), (op::TBZ, op::TBNZ), (op::TBNZ, op::TBZ)];
+            opposites.into_iter().find_map(|(one, other)| one.translate(branch.opcode, other))?
+        };
+        Some(function.build(opcode, &operands, branch.loc))
+    }
+}
+
+impl Branches for Subtarget {
+    fn size(&self, function: &Function, inst: &Inst) -> u32 {
+        match (inst.opcode, function.operands(inst)) {
+            (Opcode::INLINE_ASM, [Operand::Asm(asm), ..]) => function.asms[*asm].size.unwrap_or(0).next_multiple_of(4),
+            (opcode, _) => TABLE.size(opcode),
+        }
+    }
+
+    fn reach(&self, function: &Function, inst: &Inst) -> Option<RangeInclusive<i64>> {
+        let (least, greatest, _) = TABLE.range(inst.opcode, function.operands(inst).len().checked_sub(1)?)?;
+        Some(least..=greatest)
+    }
+
+    fn widen(&self, _: &mut Function, _: &Inst) -> Option<SmallVec<[Inst; 2]>> {
+        None
+    }
+}
+
+fn for_each_block(function: &mut Function, mut rewrite: impl FnMut(&mut Function, &mut Vec<Inst>)) {
+    for position in 0..function.layout.len() {
+        let block = function.layout[position];
+        let mut insts = std::mem::take(&mut function.blocks[block].insts);
+        rewrite(function, &mut insts);
+        function.blocks[block].insts = insts;
+    }
+}
+
+/// Whether two operands mean the same: by their registers once they have them, and by their values before.
+#[inline]
+fn same(one: &Operand, other: &Operand) -> bool {
+    match (one, other) {
+        (Operand::Reg(one), Operand::Reg(other)) => match (one.reg, other.reg) {
+            (Some(one), Some(other)) => one == other,
+            _ => one.value == other.value,
+        },
+        _ => one == other,
+    }
+}
+
+fn all_same(one: &[Operand], other: &[Operand]) -> bool {
+    one.len() == other.len() && one.iter().zip(other).all(|(one, other)| same(one, other))
+}
+
+/// Whether an instruction reads or writes a register. What a call clobbers does not count.
+fn touches(function: &Function, inst: &Inst, register: &Operand) -> bool {
+    function.operands(inst).iter().any(|operand| same(operand, register))
+}
+
+fn writes(function: &Function, inst: &Inst, register: &Operand) -> bool {
+    function.operands(inst).iter().any(|operand| operand.as_reg().is_some_and(|reg| reg.is_def()) && same(operand, register))
+}
+
+/// Stands for an instruction that has been merged into another, until [`sweep`] drops it.
+fn erase(function: &mut Function, inst: &mut Inst) {
+    *inst = function.build(Opcode::UNDEF, &[], inst.loc);
+}
+
+fn sweep(insts: &mut Vec<Inst>) {
+    insts.retain(|inst| inst.opcode != Opcode::UNDEF || !inst.operand_range().is_empty());
+}
