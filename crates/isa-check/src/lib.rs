@@ -3,6 +3,7 @@
 //! Every row is printed with several sets of operands. The bytes that llvm-mc makes of the text must be those that the
 //! table encodes, both from the operands and from its own parse of the text.
 
+use std::cell::Cell;
 use std::fmt::Write;
 use std::path::Path;
 use std::process::Command;
@@ -39,9 +40,10 @@ pub fn check_table(table: &Table, llvm_mc_options: &[&str], big_endian: bool, ad
     let (mut cases, mut faults) = (Vec::new(), Vec::new());
     for opcode in table.opcodes().filter(|&opcode| !table.traits(opcode).contains(Traits::PSEUDO)) {
         if wanted.split(',').any(|word| table.name(opcode).contains(word)) {
-            let before = cases.len();
-            cases.extend(draw_cases(table, opcode, big_endian, adjust));
-            if cases.len() == before {
+            let (before, is_wanted) = (cases.len(), Cell::new(false));
+            let adjust = |sample: &mut Sample| adjust(sample).then(|| is_wanted.set(true)).is_some();
+            cases.extend(draw_cases(table, opcode, big_endian, &adjust));
+            if cases.len() == before && is_wanted.get() {
                 faults.push((opcode, "no sample could be encoded".into()));
             }
         }
