@@ -1,9 +1,9 @@
 //! The procedure call standard, with its variants for vectors and its variadic arguments.
 
-use sieve_dag::{Assignment, Dag, Form, Location, Mem, Node, Op, Param, ParamRole, Piece, Signature, Ty, register_pieces};
-use sieve_ir::{CallConv, Linkage, Size};
-use sieve_isa::{PhysReg, RegSet, Slot, Symbol};
-use sieve_machine::{Clobbers, SlotKind};
+use sieve_dag::{Assignment, Dag, Form, Location, Mem, Node, Param, ParamRole, Piece, Signature, Ty, register_pieces};
+use sieve_ir::{CallConv, Size};
+use sieve_isa::{PhysReg, RegSet, Slot};
+use sieve_machine::{Clobbers, Extent, SlotKind};
 use smallvec::SmallVec;
 
 use crate::registers::{LR, PREDICATES, VECTORS, p, v, x};
@@ -136,9 +136,6 @@ pub fn assign(target: &Subtarget, signature: &Signature, out: &mut Assignment) -
         return Err("a scalable vector without the feature 'sve'".into());
     }
     out.clobbers = clobbers(signature.convention, is_scalable)?;
-    if !signature.is_own {
-        out.clobbers.0 = out.clobbers.0.map(|units| units | RegSet::of(LR));
-    }
     let mut allocator = Allocator::default();
     allocator.params(target, signature.params);
     match Allocator::default().results(target, signature.results) {
@@ -159,9 +156,9 @@ pub fn assign(target: &Subtarget, signature: &Signature, out: &mut Assignment) -
     Ok(())
 }
 
-/// What a callee may destroy, besides the link register.
+/// What a callee may destroy.
 fn clobbers(convention: CallConv, is_scalable: bool) -> Result<Clobbers, String> {
-    let all = RegSet::run(x(0), 19) | VECTORS | PREDICATES;
+    let all = RegSet::run(x(0), 19) | RegSet::of(LR) | VECTORS | PREDICATES;
     let (doubles, quads, temporaries) = (RegSet::run(v(8), 8), RegSet::run(v(8), 16), RegSet::run(x(9), 7));
     let scalable = quads | RegSet::run(p(4), 12);
     let preserved = match convention {
@@ -179,19 +176,10 @@ fn clobbers(convention: CallConv, is_scalable: bool) -> Result<Clobbers, String>
     Ok(Clobbers(preserved.map(|preserved| all - preserved)))
 }
 
-pub fn allows_tail_call(dag: &Dag, callee: Node, assignment: &Assignment) -> bool {
-    // The linker turns a call of a missing weak function into a no-op, but need not do so for a branch.
-    if let Op::Symbol(Symbol::Global(index), _) = dag.op(callee)
-        && dag.context.module[sieve_ir::Global::from_u32(index)].linkage == Linkage::ExternWeak
-    {
-        return false;
-    }
-    let incoming_bytes = dag.function.state::<State>().map_or(0, |state| state.incoming_bytes);
-    let mut clobbers = assignment.clobbers.0.iter().zip(dag.function.may_clobber.0);
-    let restored = |piece: &Piece| matches!(piece.location, Location::Register(reg) if !dag.function.may_clobber.0[0].contains(reg));
-    assignment.stack_bytes <= incoming_bytes
-        && clobbers.all(|(&theirs, ours)| (theirs - ours - RegSet::of(LR)).is_empty())
-        && !assignment.params.iter().any(restored)
+/// No argument may be in a register that the epilogue restores.
+pub fn allows_tail_call(dag: &Dag, assignment: &Assignment) -> bool {
+    let is_free = |reg| dag.function.may_clobber.of(Extent::Low).contains(reg);
+    assignment.params.iter().all(|piece| !matches!(piece.location, Location::Register(reg) if !is_free(reg)))
 }
 
 /// Where a variadic function keeps the argument registers that it was not sure to need, and how many bytes of them.

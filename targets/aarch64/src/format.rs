@@ -121,7 +121,7 @@ impl Format for Subtarget {
         module[function].as_function().is_some_and(|function| {
             let signature = &function.signature;
             matches!(function.conv, CallConv::AARCH64_VECTOR | CallConv::AARCH64_SVE_VECTOR)
-                || signature.params.iter().chain([&signature.result]).any(|&ty| module.types.is_scalable(ty))
+                || signature.params.iter().chain([&signature.result]).any(|&ty| module.alloc_size(ty).is_scalable())
         })
     }
 

@@ -8,7 +8,7 @@ use sieve_ir::{AttrFlags, Size};
 use sieve_isa::{PhysReg, RegClass, RegSet};
 use sieve_machine::Context;
 
-use crate::registers::x;
+use crate::registers::{LR, x};
 use crate::{State, Subtarget, abi, class, feature, inline_asm, intrinsics, neon, scalar, sve};
 
 /// Which part of the target deals with a type, a node or an intrinsic. The greatest claim wins.
@@ -176,14 +176,20 @@ impl Lowering for Subtarget {
                 dag.refuse(format!("the attribute '{}'", name.escape_ascii()));
             }
         }
-        let is_variadic = module.function(dag.context.function).signature.is_variadic;
+        // A function needs its own return address, although its callers expect to lose theirs.
+        dag.function.may_clobber.0 = assignment.clobbers.0.map(|units| units - RegSet::of(LR));
+        let is_variadic = module.function(dag.context.function).signature.variadic;
         let var_args = is_variadic.then(|| abi::save_unnamed(dag, unnamed));
         *dag.function.state_mut() =
             State { features: self.features, incoming_bytes: assignment.stack_bytes, var_args, ..State::default() };
     }
 
-    fn allows_tail_call(&self, dag: &Dag, callee: Node, assignment: &Assignment) -> bool {
-        abi::allows_tail_call(dag, callee, assignment)
+    fn allows_tail_call(&self, dag: &Dag, _: Node, assignment: &Assignment) -> bool {
+        abi::allows_tail_call(dag, assignment)
+    }
+
+    fn has_conditional_compare(&self) -> bool {
+        true
     }
 
     fn exception_registers(&self) -> [PhysReg; 2] {

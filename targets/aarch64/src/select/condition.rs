@@ -6,7 +6,7 @@ use sieve_dag::{Arithmetic, Cond, Extend, FCond, Flags, Node, Op, Sign, Ty};
 use sieve_isa::{Operand, operands};
 use sieve_select::Selector;
 
-use super::operand::{self, ASR, CMN, CMP, TST, extension_code};
+use super::operand::{ASR, CMN, CMP, TST, extension_code};
 use super::reg_or_zero;
 use crate::lowering::Part;
 use crate::registers::ZR;
