@@ -51,7 +51,7 @@ forms! {
 
 #[derive(Clone, Copy)]
 pub enum Second {
-    Plain(Node),
+    Plain,
     Shifted(Node, u8, u32),
     /// With the code of the extension, and a left shift.
     Extended(Node, u8, u32),
@@ -61,7 +61,7 @@ impl Second {
     /// How many instructions it does the work of.
     fn worth(self) -> u32 {
         match self {
-            Second::Plain(_) => 0,
+            Second::Plain => 0,
             Second::Shifted(..) | Second::Extended(_, _, 0) => 1,
             Second::Extended(..) => 2,
         }
@@ -76,7 +76,7 @@ impl Forms {
 
     pub fn second(self, s: &Selector, node: Node) -> Second {
         let folded = self.extended.and_then(|_| as_extended(s, node)).or_else(|| as_shifted(s, node, self.extended.is_none()));
-        folded.unwrap_or(Second::Plain(node))
+        folded.unwrap_or(Second::Plain)
     }
 
     /// Whether `left` would make the better second operand.

@@ -1,0 +1,86 @@
+; Comparisons, selects and branches.
+; SNAPSHOT: -mtriple=aarch64-linux-gnu
+
+define i1 @adjusted_constant(i32 %a) {
+  %c = icmp ult i32 %a, 8193
+  ret i1 %c
+}
+
+define i32 @chain(i32 %a, i32 %b, i32 %x, i32 %y) {
+  %c = icmp sgt i32 %a, 100
+  %d = icmp ult i32 %b, 7
+  %e = and i1 %c, %d
+  %r = select i1 %e, i32 %x, i32 %y
+  ret i32 %r
+}
+
+define i1 @ordered_unequal(double %a, double %b) {
+  %c = fcmp one double %a, %b
+  ret i1 %c
+}
+
+define i64 @increment_if(i64 %a, i64 %b) {
+  %c = icmp eq i64 %a, %b
+  %x = zext i1 %c to i64
+  %r = add i64 %a, %x
+  ret i64 %r
+}
+
+define i64 @one_comparison_for_two(i64 %a, i64 %b, i64 %x) {
+  %c = icmp ult i64 %a, %b
+  %s = select i1 %c, i64 %a, i64 %x
+  %t = select i1 %c, i64 %x, i64 %b
+  %r = udiv i64 %s, %t
+  ret i64 %r
+}
+
+define i64 @subtraction_sets_flags(i64 %a, i64 %b) {
+  %d = sub i64 %a, %b
+  %c = icmp slt i64 %a, %b
+  %r = select i1 %c, i64 %b, i64 %d
+  ret i64 %r
+}
+
+define i64 @overflow_would_mislead(i64 %a, i64 %b) {
+  %s = add i64 %a, %b
+  %c = icmp sgt i64 %s, 0
+  %r = select i1 %c, i64 %s, i64 %b
+  ret i64 %r
+}
+
+define void @branch_on_bit(i64 %a, ptr %p) {
+  %m = and i64 %a, 1099511627776
+  %c = icmp ne i64 %m, 0
+  br i1 %c, label %yes, label %no
+yes:
+  store i8 0, ptr %p
+  br label %no
+no:
+  ret void
+}
+
+define void @branch_on_sign(i8 %a, ptr %p) {
+  %c = icmp sgt i8 %a, -1
+  br i1 %c, label %yes, label %no
+yes:
+  store i8 0, ptr %p
+  br label %no
+no:
+  ret void
+}
+
+define void @branch_on_two_bits(i32 %a, ptr %p) {
+  %m = and i32 %a, 6
+  %c = icmp eq i32 %m, 0
+  br i1 %c, label %yes, label %no
+yes:
+  store i8 0, ptr %p
+  br label %no
+no:
+  ret void
+}
+
+define i1 @wide_compare(i128 %a, i128 %b) {
+  %c = icmp sgt i128 %a, %b
+  ret i1 %c
+}
