@@ -1,0 +1,2 @@
+// CFLAGS: -mno-outline-atomics
+#include "atomics.h"

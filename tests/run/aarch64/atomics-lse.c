@@ -1,0 +1,2 @@
+// CFLAGS: -march=armv8.3-a
+#include "atomics.h"

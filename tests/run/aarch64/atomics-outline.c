@@ -1,0 +1,2 @@
+// CFLAGS: -moutline-atomics
+#include "atomics.h"

@@ -1,0 +1,2 @@
+// CFLAGS: -fomit-frame-pointer
+#include "frames.h"
