@@ -142,7 +142,12 @@ impl Dag<'_> {
             Form::Bytes(_) => {
                 pieces.iter().map(|piece| self.byval_piece(piece, &params[index], values[index])).collect()
             }
-            form => self.split_value(values[index], first.ty, pieces.len() as u32, form, params[index].extend),
+            form => {
+                // A receiver may read a `bool` as a byte, even without `zeroext`.
+                let is_bool = params[index].ty == Ty::I1 && params[index].extend == Extend::Any;
+                let extend = if is_bool { Extend::Zero } else { params[index].extend };
+                self.split_value(values[index], first.ty, pieces.len() as u32, form, extend)
+            }
         }
     }
 

@@ -171,6 +171,11 @@ impl Selector<'_, '_> {
         self.last_inst()
     }
 
+    /// How many instructions the block has so far, to tell whether a step emitted any.
+    pub fn emitted(&self) -> usize {
+        self.buffers.insts.len()
+    }
+
     pub fn last_inst(&mut self) -> &mut Inst {
         self.buffers.insts.last_mut().expect("an instruction was emitted")
     }

@@ -24,7 +24,7 @@ int main(void) {
   while (__builtin_arm_stlex((uint16_t)(__builtin_arm_ldaex(&cell) + 1), &cell)) {}
   CHECK(cell == 42);
 
-  __asm__("add %w0, %w1, %2\n\tadd %0, %0, %x3" : "=r"(b) : "r"(a), "I"(1), "rZ"(0));
+  __asm__("add %w0, %w1, %2\n\tadd %0, %0, %x3" : "=&r"(b) : "r"(a), "I"(1), "rZ"(0));
   CHECK(b == 0x89abcdf0);
   __asm__("str %1, %0" : "=Q"(b) : "r"(a));
   CHECK(b == a);
