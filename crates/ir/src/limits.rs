@@ -12,3 +12,5 @@ pub const MAX_NESTING: u32 = 256;
 pub const MAX_TYPE_BYTES: u64 = 1 << 60;
 /// The bytes of an input file.
 pub const MAX_INPUT_BYTES: usize = i32::MAX as usize;
+/// The members and operands in one constant of a bitcode file, counting a shared one each time it is used.
+pub const MAX_CONSTANT_PARTS: u32 = 1 << 25;

@@ -16,6 +16,7 @@
 //! ```
 
 mod assemble;
+mod bitcode;
 mod dwarf;
 mod float;
 mod text;
@@ -55,10 +56,8 @@ pub fn read(input: impl AsRef<[u8]> + Send + Sync + 'static, options: &ReadOptio
     if input.as_ref().len() > MAX_INPUT_BYTES {
         return Err(Error::new("the input is larger than the limit of 2 GiB"));
     }
-    if is_bitcode(input.as_ref()) {
-        return Err(Error::new("bitcode is not supported"));
-    }
-    text::open(Box::new(input), options)
+    let open = if is_bitcode(input.as_ref()) { bitcode::open } else { text::open };
+    open(Box::new(input), options)
 }
 
 /// Returns an error with a formatted message.
