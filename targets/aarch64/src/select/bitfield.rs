@@ -6,7 +6,7 @@ use sieve_select::Selector;
 
 use crate::op;
 
-const CHAIN_LIMIT: u32 = 3;
+const CHAIN_LIMIT: u32 = 4;
 
 /// `width` bits of `source` from bit `from` on, moved to bit `to`, with zeros below and an extension above.
 #[derive(Clone, Copy)]
