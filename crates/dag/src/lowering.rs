@@ -175,6 +175,11 @@ pub trait Lowering: Sync {
     /// `i`, `n`, `m`, `X` and matching constraints.
     fn asm_constraint(&self, code: &str, ty: Ty) -> Option<AsmConstraint>;
 
+    /// For an output constraint that asks for a condition, such as `{@cceq}`: the text that puts it in `$operand`.
+    fn asm_condition(&self, _code: &str, _operand: usize) -> Option<String> {
+        None
+    }
+
     /// The units that `~{name}` destroys. The builder itself knows `memory` and `cc`.
     fn asm_clobber(&self, name: &str) -> Option<RegSet>;
 }

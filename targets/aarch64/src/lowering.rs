@@ -219,6 +219,11 @@ impl Lowering for Subtarget {
         inline_asm::constraint(self, code, ty)
     }
 
+    fn asm_condition(&self, code: &str, operand: usize) -> Option<String> {
+        let condition = code.strip_prefix("{@cc")?.strip_suffix('}').filter(|name| name.len() == 2)?;
+        Some(format!("\n\tcset ${{{operand}:w}}, {condition}"))
+    }
+
     fn asm_clobber(&self, name: &str) -> Option<RegSet> {
         inline_asm::clobber(name)
     }

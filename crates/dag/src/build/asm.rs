@@ -41,6 +41,8 @@ struct Statement {
     outputs: Vec<Option<Output>>,
     operands: Vec<(Position, bool, u32)>,
     clobbered: RegSet,
+    /// Follows the template, to turn flags into the outputs that ask for them.
+    epilogue: String,
 }
 
 /// The alternatives of a constraint: `rm` gives `r` and `m`, `^Uv` gives `Uv`, `@3Upl` gives `Upl`.
@@ -80,7 +82,7 @@ impl Builder<'_, '_> {
                 return false;
             }
         };
-        let Statement { mut binding, args, outputs, operands, clobbered } = statement;
+        let Statement { mut binding, args, outputs, operands, clobbered, epilogue } = statement;
         let (defs, uses) = (binding.defs.len(), binding.uses.len());
         let operands = operands.into_iter().map(|(position, is_memory, bits)| {
             let index = match position {
@@ -90,7 +92,7 @@ impl Builder<'_, '_> {
             };
             AsmOperand { index: index as u32, is_memory, bits }
         });
-        let template = self.module.names[asm.text].into();
+        let template = [&self.module.names[asm.text], epilogue.as_bytes()].concat().into();
         let id = self.function.asms.push(AsmStatement { template, operands: operands.collect(), size: None });
         binding.clobbers = (!clobbered.is_empty()).then(|| self.function.clobber_set(Clobbers::whole(clobbered)));
         binding.traits |= Traits::WRITES_FLAGS;
@@ -160,8 +162,10 @@ impl Builder<'_, '_> {
             }
             let codes = entry.trim_start_matches(['=', '&', '*']);
             let marks = &entry[..entry.len() - codes.len()];
-            let constraint = Constraint {
-                is_output: marks.contains('='),
+            let condition = self.target.asm_condition(codes, statement.operands.len()).filter(|_| marks.contains('='));
+            let codes = if condition.is_some() { "r" } else { codes };
+            statement.epilogue.extend(condition);
+            let constraint = Constraint { is_output: marks.contains('='),
                 is_early: marks.contains('&'),
                 is_indirect: marks.contains('*'),
                 codes,

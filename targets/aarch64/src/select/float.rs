@@ -87,7 +87,7 @@ fn as_double(ty: Ty, bits: i64) -> Option<i64> {
 fn constant(target: &Subtarget, s: &mut Selector, ty: Ty, value: i64) -> VReg {
     let (bits, pattern) = (ty.lane_bits(), value as u64 & ty.lane_mask());
     if value == 0 && target.has(feature::NEON) {
-        return s.value(if bits == 128 { op::FLOAT_ZERO_Q } else { op::FLOAT_ZERO }, &[]);
+        return s.value(op::FLOAT_ZERO.of(bits), &[]);
     }
     let short = as_double(ty, value).filter(|&double| scalar::computes_in(target, ty) && TABLE.accepts(op::FMOV_I_D, 1, double));
     if let Some(double) = short {
