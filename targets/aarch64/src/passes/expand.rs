@@ -70,7 +70,8 @@ fn row(out: &mut Writer, layout: &Layout, inst: Inst) {
                 let operands = out.function.operands(&inst);
                 let to = operands[usize::from(def)];
                 // A use that is in the destination holds the same value, so nothing needs to move.
-                if !operands.iter().any(|other| other.as_reg().is_some_and(|other| !other.is_def()) && same(other, &to)) {
+                if !operands.iter().any(|other| other.as_reg().is_some_and(|other| !other.is_def()) && same(other, &to))
+                {
                     out.emit(op::MOVPRFX_ZZ, &[to, source]);
                     out.insts.last_mut().expect("the prefix").traits |= Traits::GLUED;
                 }
@@ -88,7 +89,13 @@ fn pseudo(out: &mut Writer, inst: Inst) {
         (op::MOV_CONSTANT_W | op::MOV_CONSTANT_X, Operand::Imm(value)) => out.constant(to, value as u64),
         (op::MOV_ADDRESS | op::LOAD_ENTRY, _) => {
             out.emit(op::ADRP, &[to, source]);
-            out.emit(if inst.opcode == op::MOV_ADDRESS { op::ADD_RI_X } else { op::LDR_UI_X }, &[to, to, within_page(source)]);
+            out.emit(
+                if inst.opcode == op::MOV_ADDRESS { op::ADD_RI_X } else { op::LDR_UI_X },
+                &[to, to, within_page(source)],
+            );
+        }
+        (opcode, _) if op::SELECT_BITS.contains(opcode) => {
+            crate::neon::expand_bit_select(opcode, out.operands(&inst), |opcode, operands| out.emit(opcode, operands));
         }
         (opcode, _) if op::LOAD_POOL.contains(opcode) => {
             out.emit(op::ADRP, &operands![SCRATCH, source]);

@@ -75,11 +75,13 @@ fn round(rounding: Rounding) -> Family {
 }
 
 /// The bits of a normal number as those of a double.
-fn as_double(ty: Ty, bits: i64) -> Option<i64> {
+pub fn as_double(ty: Ty, bits: i64) -> Option<i64> {
     match ty {
         Ty::F64 => Some(bits),
         Ty::F32 => Some(f64::from(f32::from_bits(bits as u32)).to_bits() as i64),
-        Ty::F16 if (1..31).contains(&(bits >> 10 & 31)) => Some(bits & i64::MIN | ((bits & 0x7fff) + (1008 << 10)) << 42),
+        Ty::F16 if (1..31).contains(&(bits >> 10 & 31)) => {
+            Some(bits & i64::MIN | ((bits & 0x7fff) + (1008 << 10)) << 42)
+        }
         _ => None,
     }
 }
@@ -89,7 +91,8 @@ fn constant(target: &Subtarget, s: &mut Selector, ty: Ty, value: i64) -> VReg {
     if value == 0 && target.has(feature::NEON) {
         return s.value(op::FLOAT_ZERO.of(bits), &[]);
     }
-    let short = as_double(ty, value).filter(|&double| scalar::computes_in(target, ty) && TABLE.accepts(op::FMOV_I_D, 1, double));
+    let short = as_double(ty, value)
+        .filter(|&double| scalar::computes_in(target, ty) && TABLE.accepts(op::FMOV_I_D, 1, double));
     if let Some(double) = short {
         return s.value(op::FMOV_I.of(bits), &operands![double]);
     }

@@ -17,6 +17,7 @@ use sieve_machine::Extent;
 use sieve_select::{Select, Selector};
 
 pub use self::condition::condition;
+pub use self::float::as_double;
 pub use self::memory::{base, load_vector, store_vector};
 pub use self::operand::{constant, extension_code, reg_or_zero};
 pub use self::symbol::needs_descriptor;
@@ -31,13 +32,17 @@ const BARRIER_INNER_LOADS: i64 = 9;
 impl Select for Subtarget {
     fn select(&self, s: &mut Selector, node: Node) -> Option<VReg> {
         match Part::of(s, node) {
-            Part::Scalar => select_scalar(self, s, node),
+            Part::Scalar => neon::select_from_lane(s, node).unwrap_or_else(|| select_scalar(self, s, node)),
             Part::Sve => sve::select(self, s, node),
             Part::Neon => {
                 let emitted = s.emitted();
                 let value = neon::select(self, s, node);
                 let is_shared = matches!(s.op(node), Op::Load(_) | Op::Store(_) | Op::Bitcast | Op::Select);
-                if value.is_none() && s.emitted() == emitted && is_shared { select_scalar(self, s, node) } else { value }
+                if value.is_none() && s.emitted() == emitted && is_shared {
+                    select_scalar(self, s, node)
+                } else {
+                    value
+                }
             }
         }
     }
@@ -53,7 +58,8 @@ impl Select for Subtarget {
             return (op::BLR, address.into());
         }
         // `bti c` accepts a branch only through x16 or x17, and the epilogue must not restore the register.
-        let needs_x17 = Attributes::of(&s.dag.context).marks_targets || !s.function().may_clobber.of(Extent::Low).contains(x(9));
+        let needs_x17 =
+            Attributes::of(&s.dag.context).marks_targets || !s.function().may_clobber.of(Extent::Low).contains(x(9));
         let mut operand = Operand::from(address);
         if let Some(register) = operand.as_reg_mut().filter(|_| needs_x17) {
             register.reg = Some(x(17));
@@ -106,7 +112,10 @@ fn select_effect(target: &Subtarget, s: &mut Selector, node: Node) {
             s.emit(op::BR, &operands![address]);
         }
         Op::Fence(ordering) => {
-            s.emit(op::DMB, &operands![if ordering == Ordering::Acquire { BARRIER_INNER_LOADS } else { BARRIER_INNER }]);
+            s.emit(
+                op::DMB,
+                &operands![if ordering == Ordering::Acquire { BARRIER_INNER_LOADS } else { BARRIER_INNER }],
+            );
         }
         Op::StackRestore => write_register(s, SP, node),
         Op::Target(scalar::WRITE_REGISTER, unit) => write_register(s, PhysReg(unit as u8), node),
