@@ -71,6 +71,7 @@ fn is_supported(dag: &Dag, node: Node) -> bool {
     match op {
         Op::Machine(_) | Op::Target(..) | Op::Call(_) | Op::Branch | Op::Return(_) | Op::Reinterpret => true,
         Op::ExtractLane | Op::InsertLane if operand.is_fixed_vector() && !has_lane_in_range(dag, node) => false,
+        Op::ReduceInOrder(_) => dag.target.supports(op, dag.ty(node), dag.ty(dag.arg(node, 1))),
         _ => dag.target.supports(op, dag.ty(node), operand),
     }
 }
