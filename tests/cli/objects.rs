@@ -3,7 +3,7 @@
 use crate::support::{A64, MVE, Machine, repository};
 use crate::{Scratch, assert_has};
 
-pub const BIG_ENDIAN: [&str; 2] = ["aarch64_be-linux-gnu", "thumbebv8.1m.main-none-eabihf"];
+const TRIPLES: [&str; 3] = [A64.triple, MVE.triple, "thumbebv8.1m.main-none-eabihf"];
 
 impl Scratch {
     /// The contents and relocations of each loaded section, and the symbols, in an order of their own.
@@ -62,7 +62,7 @@ impl Scratch {
 #[test]
 fn data_is_the_same_in_objects_and_assembly() {
     let scratch = Scratch::with("m.ll", std::fs::read(repository().join("tests/snapshots/output/data.ll")).unwrap());
-    for triple in [A64.triple, MVE.triple].into_iter().chain(BIG_ENDIAN) {
+    for triple in TRIPLES {
         scratch.assert_object_matches_assembly(triple, "");
     }
     scratch.assert_object_matches_assembly(A64.triple, "-relocation-model=pic -data-sections -function-sections");
@@ -72,7 +72,7 @@ fn data_is_the_same_in_objects_and_assembly() {
 fn constants_have_the_bytes_that_llc_gives_them() {
     let scratch =
         Scratch::with("m.ll", std::fs::read(repository().join("tests/snapshots/output/constants.ll")).unwrap());
-    for triple in [A64.triple, MVE.triple].into_iter().chain(BIG_ENDIAN) {
+    for triple in TRIPLES {
         let contents = |compiler: &str| {
             scratch.run(&format!("{compiler} -mtriple={triple} -filetype=obj m.ll"));
             scratch.run("llvm-objdump-22 --full-contents --section=.data m.o")

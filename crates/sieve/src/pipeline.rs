@@ -19,7 +19,7 @@ const PHASES: &[(&str, Phase)] = &[
     ("verify", |job| job.verify()),
     ("select", |job| job.select()),
     ("before-allocation", |job| job.on_code(|target, code, context| target.before_allocation(code, context))),
-    ("allocate", |job| job.allocate()),
+    ("regalloc", |job| job.allocate()),
     ("measure-assembly", |job| job.measure_assembly()),
     ("after-allocation", |job| job.on_code(|target, code, context| target.after_allocation(code, context))),
     ("layout", |job| job.on_code(|target, code, context| sieve_machine::lay_out_blocks(code, target, context))),

@@ -113,8 +113,12 @@ impl Choice {
         let table = self.target.table;
         for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
             let (name, is_on) = (item.trim_start_matches(['+', '-']), !item.starts_with('-'));
-            // A front end turns off many features that Sieve has never heard of, and so would never use.
-            let is_harmless = || (!is_on && kind != ErrorKind::Options) || (self.target.ignores_feature)(name);
+            // A front end names many features that Sieve has no use for, but a person may have mistyped one.
+            let is_slip = |known: &str| {
+                name.len() > 3 && !name.starts_with(known) && strsim::damerau_levenshtein(name, known) == 1
+            };
+            let is_mistyped = || kind == ErrorKind::Options && table.feature_names(Features(u128::MAX)).any(is_slip);
+            let is_harmless = || (!is_on || (self.target.ignores_feature)(name)) && !is_mistyped();
             features = match table.switch_feature(features, name, is_on) {
                 Some(changed) => changed,
                 None if is_harmless() => features,

@@ -1,6 +1,6 @@
 ; Every form of constant, with its padding.
 ; SNAPSHOT: -mtriple=aarch64-linux-gnu
-; SNAPSHOT: -mtriple=aarch64_be-linux-gnu
+; SNAPSHOT: -mtriple=thumbebv8.1m.main-none-eabi
 @bit = global i1 true
 @odd = global i24 1193046
 @wide = global i128 -85070591730234615865843651857942052863

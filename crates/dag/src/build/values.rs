@@ -163,11 +163,21 @@ impl Builder<'_, '_> {
     /// Notes the debug records before `inst`. It makes no node, so that they cannot change the code.
     pub(super) fn note_debug_records(&mut self, inst: ir::Inst) {
         for record in self.body.records_before(inst) {
-            let value = match *self.body.debug_values(self.body.record(record).values) {
+            // A variable whose assignments go to an `alloca` is described by that place.
+            let (body, data) = (self.body, self.body.record(record));
+            let address = body.debug_values(data.address);
+            let is_in_frame =
+                address.first().and_then(|at| at.as_inst()).is_some_and(|at| body[at].opcode == ir::Opcode::Alloca);
+            let value = match *if is_in_frame { address } else { body.debug_values(data.values) } {
                 [value] if !self.body.type_of(value).is_aggregate() => Some(value),
                 _ => None,
             };
-            let constant = value.and_then(|value| self.body.as_int(value)?.to_i64());
+            let constant = value.and_then(|value| match body.constant(value)? {
+                ir::Constant::Int(number) if number.bits() == 1 => Some(number.low_u64() as i64),
+                ir::Constant::Int(number) => number.to_i64(),
+                ir::Constant::Float(bits) => u64::try_from(bits).ok().map(|bits| bits as i64),
+                other => (other == ir::Constant::Zero && body.type_of(value).is_ptr()).then_some(0),
+            });
             let built = value.filter(|value| !value.is_const()).map(|value| self.buffers.values[value.index()]);
             let operand = constant.map_or(DebugOperand::Unknown, DebugOperand::Constant);
             let debug = DebugValue { record, block: self.cursor.block, before: self.body[inst].loc, operand };

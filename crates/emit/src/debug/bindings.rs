@@ -15,9 +15,9 @@ pub type Binding = Option<u32>;
 
 #[derive(Clone, Copy)]
 pub struct Change {
-    /// None if the block has been removed, and with it the knowledge of where the change happens.
-    pub block: Option<Block>,
-    pub offset: u32,
+    pub block: Block,
+    /// None if it happens on only some of the ways into the block.
+    pub offset: Option<u32>,
     pub binding: Binding,
 }
 
@@ -53,20 +53,20 @@ impl<'a> Solver<'a> {
         is_same: impl Fn(u32, u32) -> bool,
     ) -> Vec<(Extent, u32)> {
         let placed = self.placed;
-        let position = |block: Option<Block>| placed.positions[block?].map(|(position, _)| position);
-        changes.sort_by_key(|change| position(change.block));
-        for change in changes.iter() {
-            let Some(block) = change.block else { continue };
-            if self.flows[block].last_change.replace(change.binding).is_none() {
-                self.visited.push(block);
+        let position = |block: Block| placed.positions[block].map(|(position, _)| position);
+        changes.sort_by_key(|change| (position(change.block), change.offset.is_some()));
+        for change in changes.iter_mut() {
+            change.binding = change.offset.and(change.binding);
+            if self.flows[change.block].last_change.replace(change.binding).is_none() {
+                self.visited.push(change.block);
             }
         }
-        if changes.iter().all(|change| change.block.is_some()) && !self.propagate(span, is_same) {
+        if !self.propagate(span, is_same) {
             self.visited.iter().for_each(|&block| self.flows[block].entry = None);
         }
 
-        self.visited.sort_unstable_by_key(|&block| position(Some(block)));
-        let mut changes = changes.iter().skip_while(|change| change.block.is_none()).peekable();
+        self.visited.sort_unstable_by_key(|&block| position(block));
+        let mut changes = changes.iter().peekable();
         let mut stretches: Vec<(Extent, u32)> = Vec::new();
         let mut add =
             |extent: Extent, binding: Binding| match (stretches.last_mut(), binding.filter(|_| !extent.is_empty())) {
@@ -77,9 +77,10 @@ impl<'a> Solver<'a> {
         for block in self.visited.drain(..) {
             let (Extent { mut start, end }, mut binding) =
                 (placed.extent_of(block), std::mem::take(&mut self.flows[block]).entry.flatten());
-            while let Some(change) = changes.next_if(|change| change.block == Some(block)) {
-                add(start..change.offset, binding);
-                (start, binding) = (start.max(change.offset), change.binding);
+            while let Some(change) = changes.next_if(|change| change.block == block) {
+                let offset = change.offset.unwrap_or(start);
+                add(start..offset, binding);
+                (start, binding) = (offset, change.binding);
             }
             add(start..end, binding);
         }

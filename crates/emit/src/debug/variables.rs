@@ -19,6 +19,7 @@ use super::{Extent, Placed};
 
 /// Any further fragments of a variable are left out.
 const MAX_TRACKS: usize = 16;
+const MAX_SKIPPED_BLOCKS: usize = 16;
 const WHOLE: Range<u64> = 0..u64::MAX;
 
 pub struct Variable {
@@ -55,10 +56,13 @@ pub fn locate(placed: &Placed, scopes: &Scopes) -> Vec<Variable> {
             Some(variables.len() - 1)
         });
         let Some(variable) = variable else { continue };
+        // A block that layout has skipped still leads to where its edges went.
+        let onward = std::iter::successors(Some(debug.block), |&block| code.blocks[block].successors().next());
+        let block =
+            onward.take(MAX_SKIPPED_BLOCKS).find(|&block| placed.positions[block].is_some()).unwrap_or(code.layout[0]);
         // It takes effect before the first instruction that comes from later in the input.
-        let (block, before) =
-            (placed.positions[debug.block].map(|_| debug.block), debug.before.as_u32().max(record.loc.as_u32()));
-        let offset = block.map_or(0, |block| {
+        let before = debug.before.as_u32().max(record.loc.as_u32());
+        let offset = (block == debug.block).then(|| {
             passed[block] +=
                 code.blocks[block].insts[passed[block]..].iter().take_while(|inst| inst.loc.as_u32() < before).count();
             placed.offsets_of(block)[passed[block]]
@@ -130,7 +134,7 @@ impl Locator<'_> {
         let first =
             changes.clone().next().filter(|first| self.record(first.binding.unwrap_or(0)).0.kind == RecordKind::Label);
         if let Some(label) = first {
-            return Vec::from_iter(label.block.map(|_| (label.offset..label.offset, Vec::new())));
+            return Vec::from_iter(label.offset.map(|offset| (offset..offset, Vec::new())));
         }
         let mut parts: Vec<_> = self
             .tracks(changes)
@@ -158,7 +162,8 @@ impl Locator<'_> {
                 let reach = track
                     .changes
                     .iter()
-                    .fold(span.clone(), |reach, change| reach.start.min(change.offset)..reach.end.max(change.offset));
+                    .filter_map(|change| change.offset)
+                    .fold(span.clone(), |reach, at| reach.start.min(at)..reach.end.max(at));
                 self.solver.solve(&mut track.changes, reach, |one, other| meaning(one) == meaning(other))
             }
         };
