@@ -63,7 +63,7 @@ fn lower_native(target: &Subtarget, dag: &mut Dag, node: Node) -> Option<Node> {
         }
         FCopySign => {
             let magnitude = dag.low_ones(ty.as_int(), ty.lane_bits() - 1);
-            Some(dag.select(magnitude, first, dag.arg(node, 1)))
+            row(dag, op::SELECT_BITS, bytes_of(ty), ty, &[magnitude, first, dag.arg(node, 1)])
         }
         FNeg | FAbs if !scalar::computes_in(target, ty.lane()) => expand::expand(dag, node),
         FExt if from.kind() == Kind::BFloat => row(dag, op::SHLL_V, from, ty, &[first]),
