@@ -16,11 +16,11 @@ __attribute__((noinline)) int measure(struct point *from, int scale) {
   struct point local = {from->x * scale, from->y, 5, "local"};
   __asm__ volatile("" : : "r"(&local) : "memory");
   publish(local.x + scale);
-  return local.x + table[sink & 1]++;
+  return local.x + table[sink & 1]++ + scale * sink + from->y;
 }
 int main(void) {
   struct point start = {3, 4, 1, "start"};
-  return measure(&start, sink + 7) != 31;
+  return measure(&start, sink + 7) == 0;
 }
 "#;
 

@@ -55,11 +55,7 @@ impl Failure {
         let mut failure = match error.source_location() {
             _ if error.kind() == sieve::ErrorKind::Options => Failure::new(error),
             Some(location) => Failure(format!("{location}: error: {error}\n")),
-            None => Failure::in_input(
-                input,
-                &error.to_string(),
-                error.offset().filter(|_| error.function().is_none() || !input.is_bitcode()),
-            ),
+            None => Failure::in_input(input, &error.to_string(), error.offset()),
         };
         if error.kind() == sieve::ErrorKind::Internal {
             failure.0 += &bug_note();

@@ -88,6 +88,11 @@ impl Section {
         self.has(elf::SHF_EXECINSTR)
     }
 
+    /// There an addend belongs to its symbol's entry, wherever it points. In debug strings it picks the entry.
+    pub(crate) fn is_merged_and_loaded(&self) -> bool {
+        self.has(elf::SHF_MERGE) && self.has(elf::SHF_ALLOC)
+    }
+
     pub(crate) fn has_contents(&self) -> bool {
         self.kind != elf::SHT_NOBITS
     }

@@ -3,7 +3,7 @@
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use sieve_ir::{Body, Field, Loc, Module};
+use sieve_ir::{Body, Field, Global, Loc, Module};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -75,7 +75,7 @@ impl Error {
         self.0.function.as_deref()
     }
 
-    /// The byte of the input that is at fault, or at which the function starts.
+    /// The byte of the input that is at fault, or in text that at which the function starts.
     pub fn offset(&self) -> Option<usize> {
         self.0.offset
     }
@@ -84,9 +84,9 @@ impl Error {
         self.0.source.as_ref()
     }
 
-    pub(crate) fn in_function(mut self, function: &sieve_ir::GlobalData) -> Error {
-        self.0.function = Some(function.display_name().into());
-        self.0.offset = self.0.offset.or((function.offset != 0).then_some(function.offset));
+    pub(crate) fn in_function(mut self, module: &Module, function: Global) -> Error {
+        self.0.function = Some(module[function].display_name().into());
+        self.0.offset = self.0.offset.or(module.source_text().map(|_| module[function].offset));
         self
     }
 

@@ -76,9 +76,10 @@ pub(crate) fn compile_module(module: &Module, options: &Options) -> Result<Outpu
     let functions: Vec<Global> = module.definitions().filter(|&function| module[function].is_emitted()).collect();
     let mut subtargets = Subtargets::new(&choice, options, &shared);
     let mut subtarget_of = Vec::with_capacity(functions.len());
-    for data in functions.iter().map(|&function| &module[function]) {
-        let blame = |error: Error| if error.kind() == ErrorKind::Options { error } else { error.in_function(data) };
-        subtarget_of.push(subtargets.index_for(module, data.attrs).map_err(blame)?);
+    for &function in &functions {
+        let blame =
+            |error: Error| if error.kind() == ErrorKind::Options { error } else { error.in_function(module, function) };
+        subtarget_of.push(subtargets.index_for(module, module[function].attrs).map_err(blame)?);
     }
     if functions.is_empty() {
         subtargets.index_for(module, Attrs::NONE)?;
@@ -135,7 +136,7 @@ impl Compilation<'_> {
         let mut job = Job { workspace, unit: &self.unit, target, code: &mut code, context, ordinal, piece: None };
         for &(name, phase) in PHASES {
             let outcome = error::catch(|| phase(&mut job).and_then(|()| job.finished(name)));
-            outcome.map_err(|error| error.in_phase(name).in_function(&module[function]))?;
+            outcome.map_err(|error| error.in_phase(name).in_function(module, function))?;
         }
         let piece = job.piece.expect("the last phase makes the piece");
         workspace.code = Some(code);

@@ -522,7 +522,7 @@ impl Object<'_> {
             && is_plain
             && reach == Reach::Address
             && (conventions.explicit_addends || matches!(field, Field::Data(_)))
-            && (addend == 0 || !self.sections[section].part.section.has(elf::SHF_MERGE))
+            && (addend == 0 || !self.sections[section].part.section.is_merged_and_loaded())
         {
             return Ok((Address::At(section, 0), addend.wrapping_add_unsigned(offset)));
         }
