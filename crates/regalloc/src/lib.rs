@@ -20,6 +20,7 @@ mod plan;
 mod registers;
 mod report;
 mod stack;
+mod tidy;
 mod timeline;
 mod values;
 mod walk;
@@ -38,6 +39,15 @@ struct Analysis {
     order: order::Order,
     values: values::Values,
     liveness: liveness::Liveness,
+    /// The length of the operand pool before allocation.
+    original_operands: usize,
+}
+
+impl Analysis {
+    /// Whether the allocator made this instruction.
+    fn is_added(&self, inst: &Inst) -> bool {
+        inst.operand_range().start >= self.original_operands && !inst.operand_range().is_empty()
+    }
 }
 
 /// The allocator's buffers, to be kept from one function to the next.
@@ -64,6 +74,7 @@ impl Allocator {
             context.monitor.finished_on("schedule", function);
         }
         let checker = context.options.verify.then(|| Checker::new(function, target.classes()));
+        analysis.original_operands = function.operand_pool.len();
         analysis.order.compute(function);
         analysis.values.compute(function, &mut analysis.order, &analysis.file);
         if !analysis.values.destroyed_by_calls.is_empty() {
@@ -80,6 +91,9 @@ impl Allocator {
             return;
         }
         stack.move_stores_to_definitions(function, analysis);
+
+        let tidied = if function.goal.optimises() { tidy::remove_repeated_moves(function, analysis) } else { 0 };
+        context.monitor.add("regalloc.repeated-moves", tidied);
 
         if let Some(checker) = checker {
             if let Err(fault) = checker.check_where(function, |value, block| analysis.is_live_in(value, block)) {

@@ -25,6 +25,8 @@ pub struct Home {
     pub reg: Option<PhysReg>,
     /// Otherwise the register is only where a member of the web was last put.
     pub is_reserved: bool,
+    /// No other register would do as well.
+    pub is_firm: bool,
     /// It was chosen to survive calls.
     pub outlasts_calls: bool,
 }
@@ -58,6 +60,8 @@ pub struct Plan {
     pub homes: Vec<Home>,
     /// Where values with a reserved home are defined.
     pub births: Marks,
+    /// The homes that no other register could replace: those of lists, fixed operands and small classes.
+    pub firm: RegSet,
     /// The units that cost nothing more to write.
     pub paid: RegSet,
     reservations: Reservations,
@@ -73,6 +77,7 @@ impl Plan {
         let Analysis { values, order, file, .. } = analysis;
         refill(&mut self.homes, values.len(), Home::default());
         self.births.reset(order.end);
+        self.firm = RegSet::EMPTY;
         self.paid = file.scratch | values.destroyed_by_calls;
         if !function.goal.optimises() {
             return;
@@ -89,7 +94,9 @@ impl Plan {
             if self.homes[request.leader.index()].reg.is_none()
                 && let Some(reg) = self.choose(&request, analysis, webs)
             {
-                self.reserve(request.leader, reg, request.crossing, analysis, webs);
+                let is_firm = Some(reg) == request.fixed
+                    || request.wanted != values[request.leader].class && file.members(request.wanted).len() < 4;
+                self.reserve(request.leader, reg, request.crossing, is_firm, analysis, webs);
             }
         }
         for &value in &values.defined {
@@ -100,7 +107,7 @@ impl Plan {
     }
 
     fn gather(&mut self, analysis: &Analysis, webs: &Webs, function: &Function) {
-        let Analysis { values, order, file, liveness } = analysis;
+        let Analysis { values, order, file, liveness, .. } = analysis;
         self.requests.clear();
         refill(&mut self.request_of, values.len(), NO_REQUEST);
         for &value in &values.defined {
@@ -189,12 +196,23 @@ impl Plan {
         hint.or_else(|| file.cheapest(candidates, info.width, self.paid))
     }
 
-    fn reserve(&mut self, leader: VReg, reg: PhysReg, crossing: Crossing, analysis: &Analysis, webs: &Webs) {
+    fn reserve(
+        &mut self,
+        leader: VReg,
+        reg: PhysReg,
+        crossing: Crossing,
+        is_firm: bool,
+        analysis: &Analysis,
+        webs: &Webs,
+    ) {
         let units = analysis.values[leader].units(reg);
         self.reservations.reserve(webs.spans(leader, analysis), units);
         self.paid |= units;
+        if is_firm {
+            self.firm |= units;
+        }
         let outlasts_calls = !crossing.destroyed.is_empty() && !crossing.destroyed.overlaps(units);
-        self.homes[leader.index()] = Home { reg: Some(reg), is_reserved: true, outlasts_calls };
+        self.homes[leader.index()] = Home { reg: Some(reg), is_reserved: true, is_firm, outlasts_calls };
     }
 
     /// Gives the members of each register list consecutive homes, the lists in the hottest blocks first.
@@ -239,7 +257,7 @@ impl Plan {
         let Some(base) = bases.first() else { return };
         for (lane, leader, free, crossing) in homeless {
             if free.contains(base.plus(offset(lane))) {
-                self.reserve(leader, base.plus(offset(lane)), crossing, analysis, webs);
+                self.reserve(leader, base.plus(offset(lane)), crossing, true, analysis, webs);
             }
         }
     }

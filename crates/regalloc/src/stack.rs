@@ -40,8 +40,7 @@ pub struct Stack {
     pools: Vec<Pool>,
     shares_slots: bool,
     any_at_definition: bool,
-    /// Operands from here on belong to instructions that the allocator made.
-    first_new_operand: usize,
+
     /// The phis that are in a register at the head of their block.
     pub phis: Vec<(Block, VReg, PhysReg)>,
     buffer: Vec<Inst>,
@@ -68,7 +67,7 @@ impl Stack {
         // After a second return, a slot must still hold what it held at the first.
         self.shares_slots = !function.frame.returns_twice;
         self.any_at_definition = false;
-        self.first_new_operand = function.operand_pool.len();
+
         for &value in &analysis.values.defined {
             self.values[value.index()].owner = if self.shares_slots { webs.slot_leader(value) } else { value }.into();
         }
@@ -186,7 +185,7 @@ impl Stack {
     ) {
         let mut old = std::mem::take(&mut function.blocks[block].insts);
         for inst in old.drain(..) {
-            if inst.operand_range().start >= self.first_new_operand {
+            if analysis.is_added(&inst) {
                 if !self.is_needless_store(&inst, function) {
                     self.buffer.push(inst);
                 }

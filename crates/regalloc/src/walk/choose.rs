@@ -3,8 +3,8 @@
 use cranelift_entity::EntityRef;
 use sieve_isa::{PhysReg, RegSet, VReg};
 
-use super::Walk;
 use super::state::Held;
+use super::{Walk, indices};
 use crate::Analysis;
 use crate::order::{Crossing, Point, Span};
 use crate::plan::FIRST_USE_COST;
@@ -89,6 +89,12 @@ impl Walk<'_> {
         for span in self.spans_ahead(value) {
             births |= self.plan.births.during(span);
             destroyed |= self.calls_in(span, value).destroyed;
+        }
+        // It will be moved on the back edge, and must not be in the way of the others there.
+        if let Some(id) = self.current_loop.filter(|_| self.own.expected[value.index()].is_some()) {
+            let header = self.analysis.order.loops[id].header;
+            let expected = &self.own.saved[indices(&self.own.boundaries[header.index()].expected)];
+            births = expected.iter().fold(births, |units, held| units | held.units());
         }
         // Keeping clear of a birth saves a copy, which a register that has to be saved does not always repay.
         if self.frequency < 2.0 || self.is_frameless {

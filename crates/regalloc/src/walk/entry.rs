@@ -236,7 +236,7 @@ impl Walk<'_> {
     }
 
     fn enter_loop(&mut self, id: LoopId, candidates: &mut Vec<Candidate>) {
-        let Analysis { order, values, file, liveness } = self.analysis;
+        let Analysis { order, values, file, liveness, .. } = self.analysis;
         let span = order.loops[id].span;
         let entering: f32 = self.earlier_arrivals().map(|(index, ..)| order.arrivals(self.rank)[index].frequency).sum();
         // In memory, a phi would be stored as often as it is loaded.
@@ -331,37 +331,50 @@ impl Walk<'_> {
             free &= survivors;
         }
         let is_used = candidate.is_phi || candidate.weight > entering;
-        let home = self.home(value).filter(|&home| free.contains(home));
-        // A move to a register that survives the loop's calls must save more than it costs.
-        let wants_shelter = 2.0 * calls.weight > entering;
-        let is_settled = candidate.is_phi || candidate.arrives_in == home;
-        if is_settled && home.is_some_and(|home| survivors.contains(home) || !wants_shelter) {
-            return home;
-        }
         if is_used {
             narrow(&mut free, file.members(info.wanted));
         }
-        let own_home = home.map_or(RegSet::EMPTY, RegSet::of);
-        if !narrow(&mut free, outside(births, width) | own_home) && !is_used {
-            return None;
-        }
-        if wants_shelter {
-            // Taking the register of a value that the loop uses would only pass the cost on.
-            let used = later.iter().take_while(|other| other.weight > entering).take(128);
-            let claimed = used.filter_map(|other| Some(values[other.value].units(other.arrives_in?)));
-            let shelters = survivors & outside(claimed.fold(RegSet::EMPTY, RegSet::union), width);
+        let home = self.home(value).map_or(RegSet::EMPTY, RegSet::of);
+        let arrives_in = candidate.arrives_in.map_or(RegSet::EMPTY, RegSet::of);
+        let claims =
+            || later.iter().take(128).filter_map(|other| Some((other, values[other.value].units(other.arrives_in?))));
+        // A move to a register that survives the loop's calls must save more than it costs. Taking the register of a
+        // value that the loop uses would only pass the cost on.
+        if 2.0 * calls.weight > entering {
+            let needed = claims()
+                .filter(|(other, _)| other.weight > entering)
+                .fold(RegSet::EMPTY, |all, (_, units)| all | units);
+            let shelters = survivors & (outside(needed, width) | arrives_in);
             let is_worth_saving = calls.weight > 1.0 && is_used;
             narrow(&mut free, if is_worth_saving { shelters } else { shelters & within(self.paid(), width) });
         }
-        let hints = if candidate.is_phi { [home, candidate.arrives_in] } else { [candidate.arrives_in, home] };
-        if let Some(reg) = hints.into_iter().flatten().find(|&reg| free.contains(reg)) {
-            return Some(reg);
+        if (free & home).overlaps(arrives_in) {
+            return candidate.arrives_in;
+        }
+        // Those who are born in the loop can make do with another register, unless their home is firm or there is none.
+        let claimed = claims().fold(RegSet::EMPTY, |all, (_, units)| all | units);
+        let quiet = outside(births, width) | home;
+        let has_spare = (free & quiet).overlaps(outside(claimed, width) & within(self.paid(), width));
+        let is_clear =
+            narrow(&mut free, if has_spare { outside(births & self.plan.firm, width) | home } else { quiet });
+        if !is_clear && !is_used {
+            return None;
+        }
+        let is_firm = self.plan.homes[leader.index()].is_firm;
+        if free.overlaps(arrives_in) && !candidate.is_phi {
+            return candidate.arrives_in;
+        }
+        if is_firm {
+            narrow(&mut free, home);
         }
         // Leave the others where they are, or else take from the one that is worth least.
-        for other in later.iter().take(128) {
-            if let Some(reg) = other.arrives_in {
-                narrow(&mut free, outside(values[other.value].units(reg), width));
+        if !narrow(&mut free, outside(claimed, width) & within(self.paid(), width)) {
+            for (_, units) in claims() {
+                narrow(&mut free, outside(units, width));
             }
+        }
+        for better in [home, quiet, arrives_in] {
+            narrow(&mut free, better);
         }
         if !is_used {
             free &= within(self.paid(), width);

@@ -261,12 +261,16 @@ impl Walk<'_> {
         self.own.state.hold(Held { value, reg, width: info.width, is_dirty: info.kind == Kind::Plain }, until);
         let home = &mut self.plan.homes[self.webs.leader(value).index()];
         match home.reg {
-            Some(home_reg) if home.is_reserved => {
-                if home_reg != reg {
-                    self.promised |= info.units(home_reg);
-                    self.own.strays.push(value);
-                }
+            Some(home_reg) if home_reg == reg => {}
+            // Where one register is as good as another, the rest of the web follows.
+            Some(home_reg)
+                if home.is_reserved
+                    && (home.is_firm || self.analysis.file.scratch.contains(reg) && home.outlasts_calls) =>
+            {
+                self.promised |= info.units(home_reg);
+                self.own.strays.push(value);
             }
+            Some(_) if home.is_reserved && (info.fixed == Some(reg) || info.width > 1) => self.own.strays.push(value),
             _ => home.reg = Some(reg),
         }
     }
