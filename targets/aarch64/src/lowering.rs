@@ -129,6 +129,9 @@ impl Lowering for Subtarget {
     }
 
     fn prepare(&self, dag: &mut Dag) {
+        if self.has(feature::NEON) {
+            neon::prepare(self, dag);
+        }
         if self.has(feature::SVE) {
             sve::prepare(self, dag);
         }
@@ -148,6 +151,9 @@ impl Lowering for Subtarget {
     }
 
     fn supports_post_increment(&self, access: Op, step: Size) -> bool {
+        if let Op::LoadInterleaved(count, mem) | Op::StoreInterleaved(count, mem) = access {
+            return step == Size::fixed(i64::from(count) * i64::from(mem.ty.min_bits() / 8)) && !mem.ty.is_scalable();
+        }
         let (Op::Load(mem) | Op::Store(mem)) = access else { return false };
         let is_small = step.as_fixed().is_some_and(|step| (-256..256).contains(&step));
         is_small && !mem.ty.is_scalable() && !mem.ordering.is_atomic()
@@ -200,7 +206,9 @@ impl Lowering for Subtarget {
         let name = name.strip_prefix("llvm.aarch64.")?;
         let (part, id) = match name.strip_prefix("sve.") {
             Some(name) => (Part::Sve, sve::intrinsic_id(name)?),
-            None => intrinsics::id(name).map(|id| (Part::Scalar, id)).or_else(|| Some((Part::Neon, neon::intrinsic_id(name)?)))?,
+            None => intrinsics::id(name)
+                .map(|id| (Part::Scalar, id))
+                .or_else(|| Some((Part::Neon, neon::intrinsic_id(name)?)))?,
         };
         Some(TargetIntrinsic((part as u32) << INTRINSIC_BITS | id))
     }

@@ -125,7 +125,7 @@ fn lane_weights(dag: &mut Dag, mask: Ty) -> Option<Node> {
     let ty = dag.legal_ty(mask);
     let weights =
         if ty.is_mask() { mask.with_int_lanes(128 / count.next_power_of_two().max(4)) } else { mask.with_lane(ty) };
-    (mask.is_mask() && ty.is_vector() && count <= weights.lane_bits()).then(|| {
+    (mask.is_mask() && ty.is_vector() && (2..=weights.lane_bits()).contains(&count)).then(|| {
         let bits: Vec<i64> = (0..count).map(|lane| 1 << dag.significance(lane, count)).collect();
         dag.constant_vector(weights, &bits)
     })

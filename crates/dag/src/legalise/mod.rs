@@ -33,7 +33,7 @@ pub struct Legaliser {
     /// The nodes that have parts. Each stays in the graph until its users have been visited.
     retired: Vec<Node>,
     /// The retired phis, each before its own parts. Those get their operands last.
-    phis: Vec<Node>,
+    phis: Vec<types::RetiredPhi>,
     /// Nodes that may have lost their last user.
     orphans: Vec<Node>,
     node_limit: usize,

@@ -10,6 +10,14 @@ use sieve_isa::Block;
 use super::{Legaliser, Outcome, accesses, action, action_of, expand, is_comparison, refuse};
 use crate::{Dag, Extend, Node, Nodes, Op, Sign, Ty, TypeAction};
 
+#[derive(Clone, Copy)]
+pub(super) struct RetiredPhi {
+    phi: Node,
+    parts: [Option<Node>; 2],
+    /// Its users have been promised that its high bits are zeros.
+    is_zero_extended: bool,
+}
+
 impl Legaliser {
     /// Leaves only types that fit a register.
     pub fn types(&mut self, dag: &mut Dag) {
@@ -146,15 +154,13 @@ impl Legaliser {
             next = dag.next(phi);
             self.convert_phi(dag, block, phi);
         }
-        let Some(&any) = self.phis.get(first) else { return };
-        dag.set_cursor_after(any);
+        let Some(any) = self.phis.get(first) else { return };
+        dag.set_cursor_after(any.phi);
         // Known bits do not go round loops, so what `connect_phi` sees to is stated here.
         for index in first..self.phis.len() {
-            let phi = self.phis[index];
+            let RetiredPhi { phi, is_zero_extended, .. } = self.phis[index];
             let promise = match action_of(dag, phi) {
-                TypeAction::Promote(_) if is_zero_extended_phi(dag, phi) => {
-                    Op::Extended(Sign::Unsigned, dag.ty(phi).lane_bits() as u16)
-                }
+                _ if is_zero_extended => Op::Extended(Sign::Unsigned, dag.ty(phi).lane_bits() as u16),
                 TypeAction::MaskToLanes(_) => Op::Extended(Sign::Signed, 1),
                 _ => continue,
             };
@@ -174,20 +180,15 @@ impl Legaliser {
         dag.loc = dag.loc(phi);
         let (first, second) = (dag.phi(block, part_ty), is_split.then(|| dag.phi(block, part_ty)));
         self.retire(phi, first, second);
-        self.phis.push(phi);
+        let is_zero_extended = matches!(action(dag, ty), TypeAction::Promote(_)) && is_zero_extended_phi(dag, phi);
+        self.phis.push(RetiredPhi { phi, parts: [Some(first), second], is_zero_extended });
         [first].into_iter().chain(second).for_each(|part| self.convert_phi(dag, block, part));
     }
 
     /// Gives the parts of a retired phi their operands, each computed at the end of its predecessor.
-    fn connect_phi(&mut self, dag: &mut Dag, phi: Node) {
+    fn connect_phi(&mut self, dag: &mut Dag, RetiredPhi { phi, parts, is_zero_extended }: RetiredPhi) {
         let (block, ty) = (dag.block(phi).expect("a phi has a block"), dag.ty(phi));
-        let parts = self.parts[phi].map(PackedOption::expand);
-        let promised = parts[0].map(|part| dag.resolve(part)).and_then(|part| match dag.op(part) {
-            Op::Extended(..) => Some(dag.arg(part, 0)),
-            _ => None,
-        });
-        let targets = [promised.or(parts[0]), parts[1]];
-        let part_ty = targets[0].map_or(ty, |part| dag.ty(part));
+        let part_ty = parts[0].map_or(ty, |part| dag.ty(part));
         let mut lists = [Nodes::new(), Nodes::new()];
         for index in 0..dag.args(phi).len() {
             let (value, from) = (dag.arg(phi, index), dag.function.blocks[block].preds[index]);
@@ -199,12 +200,12 @@ impl Legaliser {
                     lists.iter_mut().zip(self.halves(dag, value)).for_each(|(list, half)| list.push(half))
                 }
                 TypeAction::MaskToLanes(_) => lists[0].push(self.mask_as(dag, value, part_ty)),
-                _ if promised.is_some() => lists[0].push(self.extended(dag, value, part_ty, Extend::Zero)),
+                _ if is_zero_extended => lists[0].push(self.extended(dag, value, part_ty, Extend::Zero)),
                 _ => lists[0].push(self.converted(dag, value)),
             }
             self.walk(dag, from, after, Some(end));
         }
-        for (part, list) in targets.into_iter().flatten().zip(&mut lists) {
+        for (part, list) in parts.into_iter().flatten().zip(&mut lists) {
             list.iter_mut().for_each(|value| *value = dag.resolve(*value));
             dag.set_args(part, list);
         }

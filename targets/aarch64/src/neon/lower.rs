@@ -154,9 +154,7 @@ pub fn lower_illegal(target: &Subtarget, dag: &mut Dag, node: Node) -> Option<No
         return None;
     }
     match dag.op(node) {
-        Op::Reduce(Reduction::Add) => reduce::sum_of_extended(target, dag, node),
         Op::PartialSum | Op::Dot(..) => reduce::partial_sum(target, dag, node),
-        Op::Add | Op::Sub | Op::Mul => widening::compute_narrower(dag, node),
         Op::Bitcast if dag.operand_ty(node) == Ty::I1.by(16) && dag.ty(node) == Ty::I16 => Some(mask_bits(dag, node)),
         Op::FTrunc
             if dag.operand_ty(node) == Ty::F64.by(4) && dag.ty(node) == Ty::F16.by(4) && !dag.is_pinned(node) =>

@@ -8,6 +8,7 @@ mod build;
 mod intrinsics;
 mod lower;
 mod post_increment;
+mod prepare;
 mod reduce;
 mod select;
 mod shapes;
@@ -18,6 +19,7 @@ mod widening;
 pub use intrinsics::{intrinsic, intrinsic_id};
 pub use lower::{lower, lower_illegal};
 pub use post_increment::with_increment;
+pub use prepare::prepare;
 pub use select::{expand_bit_select, select, select_from_lane};
 use sieve_dag::{Dag, Node, Op, Rule, Ty, TypeAction};
 use sieve_isa::{Family, Opcode};
@@ -30,6 +32,7 @@ pub fn type_action(target: &Subtarget, ty: Ty) -> TypeAction {
     let has_registers = target.has(feature::NEON) && lane <= 64;
     match lanes {
         1 if has_registers && lane == 64 => TypeAction::Legal,
+        1 if has_registers && ty.is_mask() => TypeAction::MaskToLanes(ty.with_int_lanes(64)),
         1 => TypeAction::Scalarise,
         _ if !lanes.is_power_of_two() => TypeAction::Widen(ty.with_lanes(lanes.next_power_of_two())),
         _ if !has_registers => TypeAction::Split,

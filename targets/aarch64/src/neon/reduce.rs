@@ -93,8 +93,10 @@ pub fn add_neighbours(dag: &mut Dag, mut vector: Node, sign: Sign, bits: u32) ->
 fn registers(dag: &mut Dag, vector: Node) -> Option<Nodes> {
     let ty = dag.ty(vector);
     let part = filling(ty, ty.min_bits().clamp(64, 128).max(ty.lane_bits()));
-    let is_whole =
-        ty.min_bits() % part.min_bits().max(1) == 0 && dag.is_legal_type(part) && ty.min_bits() <= 128 * MAX_PARTS;
+    let is_whole = ty.min_bits() % part.min_bits().max(1) == 0
+        && ty.lane_bits() < 64
+        && dag.is_legal_type(part)
+        && ty.min_bits() <= 128 * MAX_PARTS;
     is_whole.then(|| (0..ty.min_bits() / part.min_bits()).map(|nth| dag.part(vector, part, nth)).collect())
 }
 
@@ -113,21 +115,31 @@ pub fn sum_of_extended(target: &Subtarget, dag: &mut Dag, node: Node) -> Option<
         return Some(dag.like(node, ty, &[sums]));
     }
     let (sign, source) = as_extended(dag, vector).filter(|_| lane.lane_bits().is_power_of_two())?;
-    let (parts, mut bits) = (registers(dag, source)?, 2 * dag.ty(source).lane_bits());
-    let mut sums = parts[0];
-    if parts.len() > 1 || dag.ty(sums).min_lanes() == 2 {
+    let (parts, bits) = (registers(dag, source)?, 2 * dag.ty(source).lane_bits());
+    let total = if let [whole] = parts[..] {
+        long_sum(dag, whole, sign)?
+    } else {
         let pairs: Nodes = parts.iter().map(|&part| add_neighbours(dag, part, sign, bits)).collect::<Option<_>>()?;
-        sums = pairs.into_iter().reduce(|sums, more| dag.add(sums, more))?;
-        if bits >= lane.lane_bits().min(64) {
-            let total = dag.node(Op::Reduce(Reduction::Add), Ty::int(bits), &[sums]);
-            return Some(dag.resize(total, ty, sign.into()));
+        let sums = pairs.into_iter().reduce(|sums, more| dag.add(sums, more))?;
+        if bits < lane.lane_bits().min(64) {
+            long_sum(dag, sums, sign)?
+        } else {
+            dag.node(Op::Reduce(Reduction::Add), Ty::int(bits), &[sums])
         }
-        bits *= 2;
-    }
-    let family = if sign == Sign::Signed { op::SADDLV_V } else { op::UADDLV_V };
-    let total = row(dag, family, dag.ty(sums), filling(Ty::int(bits), 64), &[sums])?;
-    let total = expand::lane(dag, total, 0);
+    };
     Some(dag.resize(total, ty, sign.into()))
+}
+
+/// The sum of the lanes of one register, in twice their width.
+pub fn long_sum(dag: &mut Dag, vector: Node, sign: Sign) -> Option<Node> {
+    let (from, bits) = (dag.ty(vector), 2 * dag.ty(vector).lane_bits());
+    let family = if sign == Sign::Signed { op::SADDLV_V } else { op::UADDLV_V };
+    let total = match from.min_lanes() {
+        _ if bits > 64 => return None,
+        2 => add_neighbours(dag, vector, sign, bits)?,
+        _ => row(dag, family, from, filling(Ty::int(bits), 64), &[vector])?,
+    };
+    Some(expand::lane(dag, total, 0))
 }
 
 /// Terms that are bytes, or products of bytes, as a dot product that the target has.

@@ -3,27 +3,33 @@
 use sieve_dag::{Dag, Extend, Node, Nodes, Op, Sign, Ty};
 use sieve_isa::{Family, Opcode};
 
-use super::shapes::{HalfOf, as_lengthened, as_repeated_lane, half_of};
+use super::shapes::{HalfOf, as_lane, as_lengthened, as_repeated_lane, half_of, uncast};
 use super::{arranged, filling, row};
-use crate::op;
+use crate::{TABLE, op};
 
-/// `op (ext a), (ext b)` to lanes four or more times as wide is exact at twice the width, where it takes fewer registers.
+/// Arithmetic on extended lanes is done in the narrowest lanes that hold its result, where it takes fewer registers.
 pub fn compute_narrower(dag: &mut Dag, node: Node) -> Option<Node> {
-    let (op, ty, [left, right]) = (dag.op(node), dag.ty(node), dag.operands(node));
-    let (extend, source) = dag.as_ext(left).filter(|&(extend, _)| extend != Extend::Any)?;
-    let bits = dag.ty(source).lane_bits();
-    let fits =
-        |value| dag.is_extended(value, bits, extend) && (dag.as_ext(value).is_some() || dag.op(value) == Op::Splat);
-    if bits < 8 || !bits.is_power_of_two() || ty.lane_bits() <= 2 * bits || !fits(right) {
-        return None;
-    }
-    let doubled = ty.with_int_lanes(2 * bits);
-    let [left, right] = [left, right].map(|value| match (dag.as_ext(value), dag.as_splat(value)) {
-        (Some((extend, source)), _) => dag.resize(source, doubled, extend),
-        (_, scalar) => dag.splat(doubled, scalar.unwrap_or(value)),
+    let (op, ty, operands) = (dag.op(node), dag.ty(node), dag.operands::<2>(node));
+    let source_bits = |value| match dag.as_ext(value) {
+        Some((_, source)) => Some(dag.ty(source).lane_bits()),
+        None => (dag.op(value) == Op::Splat || dag.is_constant(value)).then_some(0),
+    };
+    let widest = source_bits(operands[0])?.max(source_bits(operands[1])?);
+    let widths = [16, 32].into_iter().filter(|&bits| widest >= 8 && bits > widest && bits < ty.lane_bits());
+    let mut choices = widths.flat_map(|bits| [(bits, Extend::Zero), (bits, Extend::Sign)]);
+    let (bits, extend) =
+        choices.find(|&(bits, extend)| dag.is_extended(node, bits, extend) && bits * ty.min_lanes() >= 64)?;
+    let narrow = ty.with_int_lanes(bits);
+    let [left, right] = operands.map(|value| match (dag.as_ext(value), dag.as_splat(value)) {
+        (Some((extend, source)), _) => dag.resize(source, narrow, extend),
+        (_, Some(scalar)) => {
+            let scalar = dag.resize(scalar, narrow.lane(), Extend::Any);
+            dag.splat(narrow, scalar)
+        }
+        _ => dag.resize(value, narrow, Extend::Any),
     });
     let exact = dag.binary(op, left, right);
-    Some(dag.resize(exact, ty, if op == Op::Sub { Extend::Sign } else { extend }))
+    Some(dag.resize(exact, ty, extend))
 }
 
 /// Whether the narrow form of a factor is at hand.
@@ -129,18 +135,18 @@ const BY_WORD: [(Family, Family, bool); 4] = [
 
 /// The form of a multiplying row that reads its factors where they are: in one lane, or in high halves.
 pub fn choose_variant(dag: &mut Dag, node: Node, opcode: Opcode) -> Option<Node> {
+    if let Some(by_lane) = fuse_doubling(dag, node, opcode).or_else(|| with_group_of_lanes(dag, node, opcode)) {
+        return Some(by_lane);
+    }
     let index = BY_LANE.iter().chain(&BY_WORD).position(|(family, ..)| family.contains(opcode))?;
     let (family, by_lane, commutes) = *BY_LANE.iter().chain(&BY_WORD).nth(index)?;
     let (ty, mut args) = (dag.ty(node), dag.arg_list(node));
     let (first, last) = (args.len() - 2, args.len() - 1);
     let factor = dag.ty(args[last]);
     let lane_of = |dag: &Dag, value: Node| match dag.ty(value).is_vector() {
-        _ if index >= BY_LANE.len() => {
-            let words = super::shapes::uncast(dag, value);
-            as_repeated_lane(dag, words).filter(|_| dag.ty(words).lane_bits() == 32)
-        }
+        _ if index >= BY_LANE.len() => as_repeated_group(dag, value, 32),
         true => as_repeated_lane(dag, value),
-        false => super::shapes::as_lane(dag, value),
+        false => as_lane(dag, value),
     };
     if commutes && lane_of(dag, args[last]).is_none() && lane_of(dag, args[first]).is_some() {
         args.swap(first, last);
@@ -159,6 +165,46 @@ pub fn choose_variant(dag: &mut Dag, node: Node, opcode: Opcode) -> Option<Node>
         chosen = family.translate(chosen, by_lane)?;
     }
     (chosen != opcode).then(|| dag.machine(chosen, ty, &args))
+}
+
+/// A scalar saturating sum of a doubled product.
+fn fuse_doubling(dag: &mut Dag, node: Node, opcode: Opcode) -> Option<Node> {
+    let (whole, by_lane) = match opcode {
+        op::SQADD_SC_S => (op::SQDMLAL_SC_H, op::SQDMLAL_SE_H),
+        op::SQSUB_SC_S => (op::SQDMLSL_SC_H, op::SQDMLSL_SE_H),
+        _ => return None,
+    };
+    let [sum, term] = dag.operands(node);
+    let product = as_lane(dag, term).filter(|&(_, index)| index == 0).map(|(products, _)| uncast(dag, products))?;
+    let fused = [(op::SQDMULL_V_4H, whole), (op::SQDMULL_E_4H, by_lane)]
+        .into_iter()
+        .find(|row| dag.op(product) == Op::Machine(row.0))?;
+    let args: Nodes = [sum].into_iter().chain(dag.arg_list(product)).collect();
+    Some(dag.machine(fused.1, dag.ty(node), &args))
+}
+
+/// The forms by lane that do not simply replace their last operand.
+fn with_group_of_lanes(dag: &mut Dag, node: Node, opcode: Opcode) -> Option<Node> {
+    let (ty, mut args) = (dag.ty(node), dag.arg_list(node));
+    let (chosen, bits) = match op::FCMLA_V.translate(opcode, op::FCMLA_E) {
+        Some(chosen) => (chosen, 2 * ty.lane_bits()),
+        None => {
+            let chosen = op::USDOT_V.translate(opcode, op::SUDOT_E)?;
+            args.swap(1, 2);
+            (chosen, 32)
+        }
+    };
+    let (vector, index) =
+        as_repeated_group(dag, args[2], bits).filter(|&(_, index)| TABLE.accepts(chosen, 4, index))?;
+    args[2] = vector;
+    args.insert(3, dag.index(index));
+    Some(dag.machine(chosen, ty, &args))
+}
+
+/// A vector that repeats this many bits of a register, whatever its own lanes are.
+fn as_repeated_group(dag: &Dag, value: Node, bits: u32) -> Option<(Node, i64)> {
+    let source = uncast(dag, value);
+    as_repeated_lane(dag, source).filter(|_| dag.ty(source).lane_bits() == bits)
 }
 
 /// Whole registers whose high halves are these vectors, if some are high halves and the rest are splats.

@@ -35,12 +35,24 @@ impl Increment {
 
     /// The access with the increment folded in, if it lies at the old pointer or at the new one.
     fn fold_into(self, function: &mut Function, inst: &Inst, transfer: Transfer, from_old: i64) -> Option<Inst> {
-        let opcode = transfer.access.updating(from_old != 0, self.step).filter(|_| from_old == 0 || from_old == self.step)?;
+        let opcode =
+            transfer.access.updating(from_old != 0, self.step).filter(|_| from_old == 0 || from_old == self.step)?;
         let mut operands = SmallVec::<[Operand; 5]>::from_slice(transfer.registers(function, inst));
         operands.insert(if inst.has(Traits::LOADS) { operands.len() } else { 0 }, self.new);
         operands.extend([self.old, self.step.into()]);
         Some(function.build(opcode, &operands, inst.loc).in_place_of(inst))
     }
+}
+
+/// A load or store of structures at the old pointer, with the increment folded in.
+fn fold_into_structures(function: &mut Function, inst: &Inst, increment: Increment) -> Option<Inst> {
+    let opcode = crate::neon::with_increment(inst.opcode, increment.step)?;
+    let mut operands = SmallVec::<[Operand; 12]>::from_slice(function.operands(inst));
+    operands.last().filter(|base| same(base, &increment.old))?;
+    let defs = operands.iter().take_while(|operand| operand.as_reg().is_some_and(|reg| reg.is_def())).count();
+    operands.insert(defs, increment.new);
+    operands.push(increment.step.into());
+    Some(function.build(opcode, &operands, inst.loc).in_place_of(inst))
 }
 
 /// The access, if the instruction uses `pointer` as its base and for nothing else.
@@ -94,19 +106,28 @@ pub fn before_allocation(function: &mut Function) {
 fn sink(function: &Function, insts: &mut [Inst], index: usize, increment: Increment) -> usize {
     let passes = |inst: &&Inst| !inst.has(Traits::TERMINATOR) && !touches(function, inst, &increment.new);
     let passed = insts[index + 1..].iter().take(4 * WINDOW).take_while(passes).zip(index + 1..);
-    let last = passed.filter(|(inst, _)| touches(function, inst, &increment.old)).last().map_or(index, |(_, last)| last);
+    let last =
+        passed.filter(|(inst, _)| touches(function, inst, &increment.old)).last().map_or(index, |(_, last)| last);
     insts[index..=last].rotate_left(1);
     last
 }
 
 /// Folds the increment if nothing else needs the old pointer, apart from the access itself.
-fn fold_alone(function: &mut Function, insts: &mut [Inst], index: usize, increment: Increment, old_uses: u32) -> Option<()> {
-    let first_user = (index + 1..insts.len().min(index + WINDOW)).find(|&other| touches(function, &insts[other], &increment.new));
+fn fold_alone(
+    function: &mut Function,
+    insts: &mut [Inst],
+    index: usize,
+    increment: Increment,
+    old_uses: u32,
+) -> Option<()> {
+    let first_user =
+        (index + 1..insts.len().min(index + WINDOW)).find(|&other| touches(function, &insts[other], &increment.new));
     let (at, pointer, bias) = match old_uses {
         1 => (first_user?, increment.new, increment.step),
         2 => {
             let mut near = index.saturating_sub(WINDOW)..first_user.unwrap_or(insts.len().min(index + WINDOW));
-            let reads_old = |other: &Inst| Transfer::of(function, other).is_some_and(|it| same(&it.base, &increment.old));
+            let reads_old =
+                |other: &Inst| Transfer::of(function, other).is_some_and(|it| same(&it.base, &increment.old));
             (near.find(|&other| reads_old(&insts[other]))?, increment.old, 0)
         }
         _ => return None,
@@ -131,9 +152,16 @@ pub fn after_allocation(function: &mut Function, insts: &mut Vec<Inst>) {
     let mut has_folded = false;
     for index in 0..insts.len() {
         let is_pointer = matches!(insts[index].opcode, op::ADD_RI_X | op::SUB_RI_X);
-        let Some(increment) = Increment::of(function, &insts[index]).filter(|it| is_pointer && same(&it.new, &it.old)) else { continue };
-        let (earlier, later) = ((index.saturating_sub(WINDOW)..index).rev(), index + 1..insts.len().min(index + WINDOW));
-        if fold_along(function, insts, earlier, increment, 0).or_else(|| fold_along(function, insts, later, increment, increment.step)).is_some() {
+        let Some(increment) = Increment::of(function, &insts[index]).filter(|it| is_pointer && same(&it.new, &it.old))
+        else {
+            continue;
+        };
+        let (earlier, later) =
+            ((index.saturating_sub(WINDOW)..index).rev(), index + 1..insts.len().min(index + WINDOW));
+        if fold_along(function, insts, earlier, increment, 0)
+            .or_else(|| fold_along(function, insts, later, increment, increment.step))
+            .is_some()
+        {
             erase(function, &mut insts[index]);
             has_folded = true;
         }
@@ -145,16 +173,30 @@ pub fn after_allocation(function: &mut Function, insts: &mut Vec<Inst>) {
 
 /// Folds the increment into the first access along `path` that can take it, and adjusts those that it passes. Along
 /// the path, the register is `bias` beyond the old pointer.
-fn fold_along(function: &mut Function, insts: &mut [Inst], path: impl Iterator<Item = usize>, increment: Increment, bias: i64) -> Option<()> {
+fn fold_along(
+    function: &mut Function,
+    insts: &mut [Inst],
+    path: impl Iterator<Item = usize>,
+    increment: Increment,
+    bias: i64,
+) -> Option<()> {
     let change = if bias == 0 { -increment.step } else { increment.step };
     let mut passed = SmallVec::<[(usize, Transfer, Opcode); 4]>::new();
     for index in path {
         let inst = insts[index];
-        if inst.has(Traits::CALL | Traits::TERMINATOR) || inst.opcode == Opcode::INLINE_ASM || inst.has(Traits::PSEUDO) {
+        if inst.has(Traits::CALL | Traits::TERMINATOR) || inst.opcode == Opcode::INLINE_ASM || inst.has(Traits::PSEUDO)
+        {
             return None;
         }
         if !touches(function, &inst, &increment.old) {
             continue;
+        }
+        if bias == 0
+            && passed.is_empty()
+            && let Some(folded) = fold_into_structures(function, &inst, increment)
+        {
+            insts[index] = folded;
+            return Some(());
         }
         let transfer = through(function, &inst, &increment.old)?;
         if let Some(folded) = increment.fold_into(function, &inst, transfer, transfer.offset + bias) {

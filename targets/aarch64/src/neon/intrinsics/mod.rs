@@ -95,8 +95,7 @@ impl Call<'_, '_> {
             }
             Meaning::LongSum(sign) => {
                 self.require(from.is_int() && from.lane_bits() < 64 && ty.is_scalar_int() && self.is_register(from))?;
-                let wide = self.dag.resize(args[0], from.with_int_lanes(2 * from.lane_bits()), sign.into());
-                let sum = self.dag.node(Op::Reduce(Reduction::Add), self.dag.ty(wide).lane(), &[wide]);
+                let sum = super::reduce::long_sum(self.dag, args[0], sign).ok_or(Fault::Types)?;
                 Ok(self.dag.resize(sum, ty, sign.into()))
             }
             Meaning::ToInteger(rows, general) => self.convert(rows, general, [ty, from], ty, args),
@@ -164,7 +163,7 @@ impl Call<'_, '_> {
         let &[value, amount] = args else { return Err(Fault::Types) };
         let bits = i64::from(ty.lane_bits());
         // Only the low byte of an amount counts.
-        let by_constant = match self.dag.as_const(amount).map(|amount| i64::from(amount as i8)) {
+        let by_constant = match self.as_uniform(amount).map(|amount| i64::from(amount as i8)) {
             Some(distance) if (0..bits).contains(&distance) => left.zip(Some(distance)),
             Some(distance) if (-bits..0).contains(&distance) => right.zip(Some(-distance)),
             _ => None,
@@ -179,6 +178,14 @@ impl Call<'_, '_> {
         }
     }
 
+    /// A constant that is the same in each lane that is defined.
+    fn as_uniform(&self, value: Node) -> Option<i64> {
+        self.dag.as_const(value).or_else(|| {
+            let mut lanes = self.dag.as_const_lanes(value)?.into_iter().flatten();
+            lanes.next().filter(|&first| lanes.all(|lane| lane == first))
+        })
+    }
+
     /// A scalar integer of 32 or 64 bits is converted in its own register.
     fn convert(
         &mut self,
@@ -189,7 +196,15 @@ impl Call<'_, '_> {
         args: &[Node],
     ) -> Result<Node, Fault> {
         self.require(integer.is_int() && float.is_float())?;
+        // Clang passes the 16-bit fixed-point conversions as wider ones, and relies on their being done at 16 bits.
+        let is_short = float == Ty::F16
+            && args.get(1).is_some_and(|&scale| self.dag.as_const(scale).is_some_and(|scale| scale <= 16));
         match integer {
+            Ty::I32 | Ty::I64 if is_short && ty == float => self.row(sized(rows, float)?, ty, args),
+            Ty::I32 | Ty::I64 if is_short => {
+                let short = self.row(sized(rows, float)?, Ty::I16, args)?;
+                Ok(self.dag.resize(short, ty, Extend::Zero))
+            }
             Ty::I32 | Ty::I64 => {
                 self.row(general[usize::from(integer == Ty::I64)].get(float.min_bits()).ok_or(Fault::Types)?, ty, args)
             }
