@@ -13,6 +13,7 @@
 //! | What a call calls | [`Body::call`], [`Body::intrinsic`], [`Body::args`] |
 //! | Attributes | `module[attrs]`, [`Module::call_flags`], [`Module::arg_attrs`] |
 //! | Metadata | [`Body::attachment`], `module[md]`, which parses the node on first use |
+//! | How to make IR | [`Builder`]; [`Verifier`] checks it |
 //! | Dominators and loops | [`cfg`], for any graph with dense indices |
 //!
 //! [`Opcode`] documents each instruction's operands. There are no use lists: a pass that wants them builds them.
@@ -23,6 +24,7 @@
 mod apint;
 mod attrs;
 mod body;
+mod builder;
 mod call;
 pub mod cfg;
 mod constant;
@@ -47,6 +49,7 @@ mod verify;
 pub use apint::ApInt;
 pub use attrs::{Attr, AttrFlags, AttrSet, Attrs, MemoryEffects, MemoryKind, ModRef, TypeAttr, UnwindTable};
 pub use body::{BlockData, Body, LocalNames};
+pub use builder::Builder;
 pub use call::{Bundle, Call, CallConv, CallId, Callee, InlineAsm, TailKind};
 pub use constant::{Const, ConstExpr, ConstPool, Constant};
 pub use debug::{DebugRecord, Loc, Location, RecordId, RecordKind};

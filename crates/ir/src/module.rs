@@ -9,8 +9,8 @@ use hashbrown::{DefaultHashBuilder, HashTable};
 
 use crate::attrs::AttrSets;
 use crate::{
-    Body, Comdat, ComdatData, ConstPool, DataLayout, Error, Function, FunctionBody, Global, GlobalData, Md, MdNode,
-    Metadata, Names, Result, Types,
+    Attrs, Body, Comdat, ComdatData, Const, ConstPool, DataLayout, Error, Function, FunctionBody, Global, GlobalData,
+    GlobalKind, Md, MdNode, Metadata, Names, Result, Signature, Type, Types, Variable,
 };
 
 /// The input that a module was read from, which still holds its bodies and metadata.
@@ -25,7 +25,7 @@ pub trait Source: Send + Sync {
     fn text(&self) -> Option<&[u8]>;
 }
 
-/// Indexed by [`Global`], [`Attrs`](crate::Attrs) and [`Md`].
+/// Indexed by [`Global`], [`Attrs`] and [`Md`].
 #[derive(Default)]
 pub struct Module {
     pub source_filename: Vec<u8>,
@@ -58,6 +58,26 @@ impl Module {
             self.by_name.insert_unique(hash, (hash, self.globals.next_key()), |&(hash, _)| hash);
         }
         Ok(self.globals.push(data))
+    }
+
+    /// Declares an external function. [`Self::set_body`] makes it a definition.
+    pub fn add_function(&mut self, name: impl AsRef<[u8]>, result: Type, params: &[Type]) -> Result<Global> {
+        let function = Function {
+            signature: Signature { result, params: params.into(), variadic: false },
+            param_attrs: vec![Attrs::NONE; params.len()].into(),
+            ..Function::default()
+        };
+        self.add_global(GlobalData::new(
+            name,
+            self.types.function(result, params, false),
+            GlobalKind::Function(function),
+        ))
+    }
+
+    /// Defines a variable whose initialiser is in [`Self::consts`].
+    pub fn add_variable(&mut self, name: impl AsRef<[u8]>, init: Const) -> Result<Global> {
+        let variable = Variable { init: Some(init), ..Variable::default() };
+        self.add_global(GlobalData::new(name, self.consts.type_of(init), GlobalKind::Variable(variable)))
     }
 
     #[inline]

@@ -7,6 +7,9 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::sync::OnceLock;
 
+use rustc_apfloat::ieee::{BFloat, Double, Half, Quad, Single};
+use rustc_apfloat::{Float, FloatConvert};
+
 use crate::intern::Interner;
 use crate::layout::Layout;
 use crate::limits::{MAX_ADDRESS_SPACE, MAX_INT_BITS, MAX_LANES};
@@ -42,6 +45,31 @@ crate::keywords::keywords! {
         Single = "float",
         Double = "double",
         Quad = "fp128",
+    }
+}
+
+impl FloatKind {
+    /// The bits of the value nearest to a `double`, given by its bits, and whether the two are equal. A signalling NaN
+    /// stays signalling and a payload keeps its high bits, which the processor's conversions do not promise.
+    pub fn round(self, double: u64) -> (u128, bool) {
+        fn convert<F: Float>(double: u64) -> (u128, bool)
+        where
+            Double: FloatConvert<F>,
+        {
+            let (value, mut inexact) = (Double::from_bits(double.into()), false);
+            let bits = value.convert(&mut inexact).value.to_bits();
+            let quiet_bit = if value.is_signaling() && !inexact { 1 << (F::PRECISION - 2) } else { 0 };
+            (bits & !quiet_bit, !inexact)
+        }
+        let value = f64::from_bits(double);
+        match self {
+            Self::Half => convert::<Half>(double),
+            Self::BFloat => convert::<BFloat>(double),
+            Self::Single if value.is_nan() => convert::<Single>(double),
+            Self::Single => ((value as f32).to_bits().into(), f64::from(value as f32) == value),
+            Self::Double => (double.into(), true),
+            Self::Quad => convert::<Quad>(double),
+        }
     }
 }
 
@@ -320,6 +348,12 @@ impl Type {
     #[inline]
     pub const fn mask_type(self) -> Self {
         self.with_lane_type(Self::I1)
+    }
+
+    /// What a `getelementptr` of this pointer type gives after one more index: a vector, if the index is one.
+    #[inline]
+    pub const fn indexed_by(self, index: Self) -> Self {
+        if self.is_ptr() { index.with_lane_type(self) } else { self }
     }
 
     /// Whether both are scalars, or both are vectors with the same lane count.

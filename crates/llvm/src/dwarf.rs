@@ -1,10 +1,14 @@
 //! The names that text gives to the numbers in debug-information nodes.
 
+use std::borrow::Cow;
 use std::ops::RangeInclusive;
 use std::sync::OnceLock;
 
 use gimli::{DwAte, DwCc, DwLang, DwOp, DwTag, DwVirtuality};
 use hashbrown::HashMap;
+use sieve_ir::{Field, MdKind};
+
+use crate::spelling::split;
 
 /// A set of numbers that have names.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -130,12 +134,46 @@ impl Vocabulary {
         }
     }
 
-    pub fn is_flags(self) -> bool {
+    fn is_flags(self) -> bool {
         matches!(self, Self::Flags | Self::SubprogramFlags)
     }
 
-    /// Each number with its name. A flag of several bits comes before those bits.
-    fn list(self) -> Vec<(u64, String)> {
+    /// How text spells a number: by name, as flags joined by bars, or else in digits.
+    pub fn spell(self, number: u64) -> Cow<'static, str> {
+        static LISTS: [OnceLock<Vec<(String, u64)>>; Vocabulary::ALL.len()] = [const { OnceLock::new() }; _];
+        let list = LISTS[self as usize].get_or_init(|| self.list());
+        if let Some((name, _)) = list.iter().find(|(_, named)| *named == number) {
+            return name.into();
+        }
+        match split(list, number) {
+            (names, 0) if self.is_flags() => names.join(" | ").into(),
+            _ => number.to_string().into(),
+        }
+    }
+
+    /// The names that a field's numbers have, if they have any.
+    pub fn of_field(kind: MdKind, field: Field) -> Option<Self> {
+        Some(match field {
+            Field::Tag => Self::Tag,
+            Field::Encoding => Self::Encoding,
+            Field::Language | Field::RuntimeLang => Self::Language,
+            Field::SourceLanguageName => Self::LanguageName,
+            Field::Cc => Self::Convention,
+            Field::Virtuality => Self::Virtuality,
+            Field::Type if matches!(kind, MdKind::Macro | MdKind::MacroFile) => Self::Macro,
+            Field::EmissionKind => Self::EmissionKind,
+            Field::NameTableKind => Self::NameTableKind,
+            Field::ChecksumKind => Self::ChecksumKind,
+            Field::EnumKind => Self::EnumKind,
+            Field::Kind => Self::FixedPointKind,
+            Field::Flags => Self::Flags,
+            Field::SpFlags => Self::SubprogramFlags,
+            _ => return None,
+        })
+    }
+
+    /// Each name with its number. A flag of several bits comes before those bits.
+    fn list(self) -> Vec<(String, u64)> {
         let compound: &[(u64, &str)] = match self {
             Self::Flags => &[
                 (3, "DIFlagPublic"),
@@ -146,13 +184,13 @@ impl Vocabulary {
             Self::SubprogramFlags => &[(0, "DISPFlagZero")],
             _ => &[],
         };
-        let mut all: Vec<_> = compound.iter().map(|&(number, name)| (number, name.to_owned())).collect();
+        let mut all: Vec<_> = compound.iter().map(|&(number, name)| (name.to_owned(), number)).collect();
         for &(first, prefix, names) in self.runs() {
             let numbers = (first..).map(|number| if self.is_flags() { 1 << number } else { number });
-            all.extend(names.split(' ').zip(numbers).map(|(name, number)| (number, format!("{prefix}{name}"))));
+            all.extend(names.split(' ').zip(numbers).map(|(name, number)| (format!("{prefix}{name}"), number)));
         }
         let standard = self.standard_ranges().iter().cloned().flatten();
-        all.extend(standard.filter_map(|number| Some((number, self.standard_name(number)?.to_owned()))));
+        all.extend(standard.filter_map(|number| Some((self.standard_name(number)?.to_owned(), number))));
         all
     }
 }
@@ -160,6 +198,6 @@ impl Vocabulary {
 /// The number that a name such as `DW_TAG_member` or `DIFlagPrototyped` stands for.
 pub fn number(name: &[u8]) -> Option<u64> {
     static NUMBERS: OnceLock<HashMap<Vec<u8>, u64>> = OnceLock::new();
-    let all = || Vocabulary::ALL.into_iter().flat_map(Vocabulary::list).map(|(number, name)| (name.into(), number));
+    let all = || Vocabulary::ALL.into_iter().flat_map(Vocabulary::list).map(|(name, number)| (name.into(), number));
     NUMBERS.get_or_init(|| all().collect()).get(name).copied()
 }

@@ -18,10 +18,12 @@
 mod assemble;
 mod bitcode;
 mod dwarf;
-mod float;
+mod print;
+mod spelling;
 mod text;
 mod upgrade;
 
+pub use print::{print, print_function};
 use sieve_ir::limits::MAX_INPUT_BYTES;
 use sieve_ir::{DataLayout, Error, Module, Result};
 

@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use crate::{Intrinsic, Type, Types};
+use crate::{Intrinsic, StructType, Type, TypeData, Types};
 
 /// The types that a call chooses.
 pub type Overloads = SmallVec<[Type; 4]>;
@@ -38,6 +38,16 @@ impl Intrinsic {
         let chosen: Overloads =
             pairs.iter().filter(|(word, _)| word[0].is_ascii_uppercase()).map(|&(_, ty)| ty).collect();
         pairs.iter().all(|&(word, ty)| fits(word, ty, &chosen)).then_some(chosen)
+    }
+
+    /// The whole name of a call with this result and these arguments, if they fit the intrinsic.
+    pub fn mangled_name(self, types: &Types, result: Type, args: &[Type]) -> Option<Vec<u8>> {
+        let mut name = format!("llvm.{}", self.stem()).into_bytes();
+        for ty in self.overloads(types, result, args)? {
+            name.push(b'.');
+            mangle(types, ty, &mut name);
+        }
+        Some(name)
     }
 
     /// The arguments that must be constants.
@@ -81,4 +91,21 @@ fn fits(word: &[u8], ty: Type, chosen: &[Type]) -> bool {
         [b'd', ..] => ty == Type::F64,
         _ => ty.is_void(),
     }
+}
+
+fn mangle(types: &Types, ty: Type, name: &mut Vec<u8>) {
+    let (start, parts, end): (Vec<u8>, &[Type], &str) = match types.get(ty) {
+        Some(TypeData::Array { element, len }) => (format!("a{len}").into(), &[*element], ""),
+        Some(TypeData::Struct(StructType { name: Some(name), .. })) => ([b"s_", &name[..]].concat(), &[], "s"),
+        Some(TypeData::Struct(data)) => (b"sl_".into(), &data.fields, "s"),
+        Some(TypeData::Target { name, types, .. }) => ([b"t", &name[..]].concat(), types, "t"),
+        _ if ty.is_scalable() => (format!("nxv{}", ty.lanes()).into(), &[ty.lane_type()], ""),
+        _ if ty.is_vector() => (format!("v{}", ty.lanes()).into(), &[ty.lane_type()], ""),
+        _ if ty == Type::BF16 => (b"bf16".into(), &[], ""),
+        _ if ty.is_float() => (format!("f{}", ty.lane_bits()).into(), &[], ""),
+        _ => (ty.address_space().map_or_else(|| ty.to_string(), |space| format!("p{space}")).into(), &[], ""),
+    };
+    name.extend(start);
+    parts.iter().for_each(|&part| mangle(types, part, name));
+    name.extend(end.bytes());
 }

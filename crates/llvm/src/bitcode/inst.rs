@@ -219,10 +219,7 @@ impl BodyReader<'_, '_> {
         data.detail = Detail::Gep(self.ty(record)?);
         data.ty = self.typed_operand(record)?;
         while !record.is_empty() {
-            let index = self.typed_operand(record)?;
-            if index.is_vector() && data.ty.is_ptr() {
-                data.ty = index.with_lane_type(data.ty);
-            }
+            data.ty = data.ty.indexed_by(self.typed_operand(record)?);
         }
         Ok(data)
     }

@@ -5,7 +5,7 @@ use sieve_ir::*;
 
 use super::Parser;
 use super::cursor::{Cursor, Id, is_word_byte};
-use crate::{bail, float};
+use crate::bail;
 
 impl Parser<'_> {
     pub fn typed_constant(&mut self, pool: &mut ConstPool) -> Result<Const> {
@@ -130,7 +130,8 @@ impl Parser<'_> {
         let rest = self.rest();
         let literal = &rest[..rest.iter().take_while(|&&byte| is_word_byte(byte) || byte == b'+').count()];
         let hex = |digits: &[u8]| u64::from_str_radix(str::from_utf8(digits).ok()?, 16).ok();
-        let from_double = |bits: u64| float::from_double(bits, ty.float_kind()?);
+        let from_double =
+            |bits: u64| Some(ty.float_kind()?.round(bits)).filter(|&(_, exact)| exact).map(|(bits, _)| bits);
         let bits = match (literal, ty) {
             ([b'0', b'x', b'H', digits @ ..], Type::F16) | ([b'0', b'x', b'R', digits @ ..], Type::BF16) => {
                 hex(digits).filter(|&bits| bits <= 0xffff).map(u128::from)

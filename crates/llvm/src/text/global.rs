@@ -3,19 +3,11 @@
 use sieve_ir::*;
 
 use super::Parser;
-use super::attrs::look_up;
 use super::cursor::Id;
 use super::index::{Index, Kind, Statement};
 use crate::assemble::{compound_type, finish_global};
+use crate::spelling::{SANITIZERS, look_up};
 use crate::{bail, upgrade};
-
-/// In the order of the bits of [`Variable::sanitizers`].
-pub const SANITIZERS: &[(&str, u8)] = &[
-    ("no_sanitize_address", 1),
-    ("no_sanitize_hwaddress", 2),
-    ("sanitize_memtag", 4),
-    ("sanitize_address_dyninit", 8),
-];
 
 pub fn read_statements(text: &[u8], statements: &[Statement], index: &mut Index, module: &mut Module) -> Result<()> {
     let mut pool = ConstPool::default();
@@ -141,7 +133,7 @@ impl<'a> Parser<'a> {
             } else if self.eat_word("code_model") {
                 variable.code_model = Some(self.interned_string()?);
             } else if let Some(sanitizer) = self.keyword(|word| look_up(SANITIZERS, word)) {
-                variable.sanitizers |= sanitizer;
+                variable.sanitizers |= sanitizer as u8;
             } else if !self.placement(data)? {
                 return Err(self.error("unknown property of a global"));
             }

@@ -27,10 +27,7 @@ impl BodyParser<'_, '_> {
                 data.detail = Detail::Gep(self.text.ty()?);
                 data.ty = self.next_operand()?;
                 while self.text.eat_operand_comma() {
-                    let index = self.operand()?;
-                    if index.is_vector() && data.ty.is_ptr() {
-                        data.ty = index.with_lane_type(data.ty);
-                    }
+                    data.ty = data.ty.indexed_by(self.operand()?);
                 }
             }
             ICmp | FCmp => {

@@ -22,6 +22,7 @@ use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
 use cursor::Cursor;
+pub use cursor::is_word_byte;
 use index::Index;
 use sieve_ir::limits::MAX_NESTING;
 use sieve_ir::{Body, Global, Md, MdNode, Module, Result, Source};
