@@ -6,6 +6,7 @@ mod assembler;
 mod debug_info;
 mod driver;
 mod llc;
+mod manual;
 mod objects;
 #[path = "../support/mod.rs"]
 mod support;

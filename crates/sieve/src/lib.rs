@@ -14,6 +14,7 @@
 mod error;
 mod options;
 mod pipeline;
+mod refusals;
 mod report;
 mod schedule;
 mod targets;

@@ -9,7 +9,7 @@ use sieve_isa::Features;
 use sieve_machine::{Context, Function, Goal, Monitor, MonitorOptions, RelocationModel};
 
 use crate::targets::{Backend, Choice, Subtargets};
-use crate::{Error, ErrorKind, FileType, OptLevel, Options, Output, Report, SourceLocation, error, schedule};
+use crate::{Error, ErrorKind, FileType, OptLevel, Options, Output, Report, SourceLocation, error, refusals, schedule};
 
 type Phase = fn(&mut Job) -> Result<(), Error>;
 
@@ -68,6 +68,7 @@ pub(crate) fn compile_module(module: &Module, options: &Options) -> Result<Outpu
         ));
     }
     sieve_ir::verify_module(module)?;
+    refusals::check_module(module)?;
     let is_pic = options.relocation_model == RelocationModel::Pic;
     let is_executable = !is_pic || module.int_flag("PIE Level").is_some_and(|level| level > 0);
     let Options { relocation_model, frame_pointer, verify, function_sections, data_sections, .. } = *options;
@@ -160,7 +161,9 @@ impl Job<'_> {
     }
 
     fn verify(&mut self) -> Result<(), Error> {
-        Ok(self.workspace.verifier.verify_body(self.context.module, self.context.function, &self.workspace.body)?)
+        let (module, function, body) = (self.context.module, self.context.function, &self.workspace.body);
+        self.workspace.verifier.verify_body(module, function, body)?;
+        refusals::check_function(module, function, body)
     }
 
     fn select(&mut self) -> Result<(), Error> {

@@ -161,11 +161,17 @@ impl<'a> Entries<'a> {
     pub fn file(&mut self, unit: UnitId, file: Md) -> FileId {
         *self.files.entry((file, unit)).or_insert_with(|| {
             let (node, lines) = (&self.module[file], &mut self.dwarf.units.get_mut(unit).line_program);
-            let directory = match node.string(Field::Directory) {
-                [] => lines.default_directory(),
-                directory => lines.add_directory(line_string(directory)),
+            // Front ends split one path in different ways, so only the unit's own directory is left out of it.
+            let (directory, name, home) =
+                (node.string(Field::Directory), node.string(Field::Filename), lines.default_directory());
+            let is_whole =
+                directory.is_empty() || name.starts_with(b"/") || *lines.get_directory(home) == line_string(directory);
+            let path = if is_whole {
+                name.into()
+            } else {
+                [directory.strip_suffix(b"/").unwrap_or(directory), name].join(&b'/')
             };
-            lines.add_file(line_string(node.string(Field::Filename)), directory, None)
+            lines.add_file(line_string(&path), home, None)
         })
     }
 
