@@ -76,6 +76,8 @@ pub enum Form {
     Bits,
     /// Its lanes, padded and each extended to fill the pieces, which may be vectors or scalars.
     Lanes,
+    /// Its lanes in vectors of this type, and then the bits of each of those.
+    Vectors(Ty),
     /// The piece is a pointer to a copy of this many parameters, from this one on, laid end to end.
     Indirect(u32),
     /// The bytes of a `byval` object from this offset on: one piece's worth in a register, or all the rest on the stack.
@@ -155,6 +157,15 @@ impl Dag<'_> {
     /// Cuts `value` into `count` pieces of type `piece`.
     pub fn split_value(&mut self, value: Node, piece: Ty, count: u32, form: Form, extend: Extend) -> Nodes {
         let ty = self.ty(value);
+        if let Form::Vectors(vector) = form {
+            let each = vector.min_bits() / piece.min_bits();
+            let vectors = self.split_value(value, vector, count / each, Form::Lanes, extend);
+            let parts = vectors
+                .into_iter()
+                .map(|vector| self.bitcast(vector, piece.by(each * piece.min_lanes())))
+                .collect::<Nodes>();
+            return if each == 1 { parts } else { parts.into_iter().flat_map(|part| self.lanes_of(part)).collect() };
+        }
         if count == 1 && ty == piece {
             return Nodes::from_slice(&[value]);
         }
@@ -201,6 +212,15 @@ impl Dag<'_> {
     /// The reverse of [`Dag::split_value`]. `extend` is what the sender is known to have done.
     pub fn join_value(&mut self, pieces: &[Node], ty: Ty, form: Form, extend: Extend) -> Node {
         let (piece, count) = (self.ty(pieces[0]), pieces.len() as u32);
+        if let Form::Vectors(vector) = form {
+            let vectors = pieces.chunks((vector.min_bits() / piece.min_bits()) as usize).map(|parts| {
+                let whole =
+                    self.join_value(parts, piece.by(parts.len() as u32 * piece.min_lanes()), Form::Lanes, extend);
+                self.bitcast(whole, vector)
+            });
+            let vectors: Nodes = vectors.collect();
+            return self.join_value(&vectors, ty, Form::Lanes, extend);
+        }
         if count == 1 && ty == piece {
             return pieces[0];
         }

@@ -42,6 +42,12 @@ impl Table {
         }
     }
 
+    /// Whether the row's syntax has a place for a predicate.
+    pub fn takes_suffix(&self, opcode: Opcode) -> bool {
+        let mut syntax = self.syntax(opcode);
+        std::iter::from_fn(|| self.next_piece(&mut syntax)).any(|piece| matches!(piece, Piece::Suffix { .. }))
+    }
+
     fn print_operand(&self, kind: &Kind, operand: &Operand, out: &mut String) -> bool {
         match (*kind, *operand) {
             (Kind::Register { names, .. }, _) => {

@@ -60,3 +60,21 @@ pub struct Context<'a> {
     pub options: &'a Options,
     pub monitor: &'a mut Monitor,
 }
+
+impl Context<'_> {
+    /// The attributes of the function that is being compiled.
+    pub fn attributes(&self) -> &sieve_ir::AttrSet {
+        &self.module[self.module[self.function].attrs]
+    }
+
+    pub fn frame_pointer(&self) -> FramePointer {
+        match self.attributes().string("frame-pointer") {
+            None => self.options.frame_pointer,
+            Some("none") => FramePointer::None,
+            Some("reserved") => FramePointer::Reserved,
+            Some("non-leaf") => FramePointer::NonLeaf,
+            Some("non-leaf-no-reserve") => FramePointer::NonLeafNoReserve,
+            Some(_) => FramePointer::All,
+        }
+    }
+}

@@ -12,6 +12,7 @@ mod inst;
 mod layout;
 mod liveness;
 mod monitor;
+pub mod peephole;
 mod pools;
 mod print;
 mod relax;

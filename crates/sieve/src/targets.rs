@@ -41,8 +41,8 @@ const fn target<T: Subtarget + Backend + 'static>(
 const TARGETS: &[Target] = &[
     #[cfg(feature = "aarch64")]
     target::<sieve_aarch64::AArch64>("aarch64-unknown-linux-gnu", &["aarch64", "arm64"]),
-    // #[cfg(feature = "arm")]
-    // target::<sieve_arm::Arm>("thumbv8.1m.main-unknown-none-eabi", &["thumb", "arm"]),
+    #[cfg(feature = "arm")]
+    target::<sieve_arm::Arm>("thumbv8.1m.main-unknown-none-eabi", &["thumb", "arm"]),
 ];
 
 /// Parts of a triple that mean another object format or another size of pointer.

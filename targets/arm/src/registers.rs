@@ -47,12 +47,24 @@ macro_rules! classes {
         pub mod class {
             $(pub const $name: super::RegClass = super::RegClass(super::Index::$name as u8);)*
         }
+
+        pub static CLASSES: &[sieve_machine::ClassInfo] = &[$(sieve_machine::ClassInfo {
+            name: stringify!($name),
+            bank: sieve_machine::Bank::$bank,
+            members: $members,
+            width: $width,
+            extent: sieve_machine::Extent::Low,
+            spill_size: sieve_ir::Size::fixed(4 * $width),
+            spill_align_log2: 2,
+            widest: class::$widest,
+        }),*];
     };
 }
 
 classes! {
     R: Integer CORE, 1, in R;
     LOW: Integer LOW, 1, in R;
+    HIGH: Integer CORE.without(LOW), 1, in R;
     EVEN: Integer RegSet::stepped(r(0), 8, 2), 1, in R;
     ODD: Integer RegSet::stepped(r(1), 6, 2), 1, in R;
     LR: Integer RegSet::of(LR), 1, in R;
