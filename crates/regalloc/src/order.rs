@@ -71,6 +71,19 @@ struct Call {
 /// A span that holds more changes of convention than this is judged by its last ones.
 const CONVENTION_BUDGET: usize = 4;
 
+/// Below this frequency, an instruction costs more in bytes than in time.
+const COLD: f32 = 0.02;
+
+/// What an instruction costs at this frequency. Where size matters, a cold one counts nearly as much as a hot one.
+fn weigh(frequency: f32, function: &Function) -> f32 {
+    let frequency = if frequency > 1e-8 { frequency.min(1e12) } else { 1e-8 };
+    match frequency {
+        _ if function.goal.is_size() => frequency.sqrt().sqrt(),
+        ..COLD => COLD * (frequency / COLD).sqrt().sqrt(),
+        _ => frequency,
+    }
+}
+
 #[derive(Default)]
 pub struct Order {
     pub blocks: PrimaryMap<Rank, BlockInfo>,
@@ -96,9 +109,7 @@ impl Order {
         for &block in &function.layout {
             let data = &function.blocks[block];
             let span = Span { start, end: start + 1 + data.insts.len() as Point };
-            let frequency = if data.frequency > 1e-6 { data.frequency.min(1e12) } else { 1e-6 };
-            // For size, a cold instruction counts nearly as much as a hot one.
-            let frequency = if function.goal.is_size() { frequency.sqrt().sqrt() } else { frequency };
+            let frequency = weigh(data.frequency, function);
             let info = BlockInfo { block, span, frequency, innermost: None.into(), is_frameless: false, first_arrival };
             self.ranks[block.index()] = self.blocks.push(info).into();
             start = span.end;
@@ -111,7 +122,7 @@ impl Order {
         for (rank, info) in &self.blocks {
             for (nth, edge) in function.blocks[info.block].succs.iter().enumerate() {
                 let to = self.ranks[edge.to.index()].expect("a successor is in the layout");
-                let frequency = (info.frequency * edge.probability).max(1e-7);
+                let frequency = weigh(function.blocks[info.block].frequency * edge.probability, function);
                 self.arrivals[(self.blocks[to].first_arrival + edge.index) as usize] =
                     Arrival { from: Some(rank), nth: nth as u32, frequency };
                 has_loops |= to <= rank;

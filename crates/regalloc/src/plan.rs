@@ -52,6 +52,11 @@ impl Request {
     fn benefit(&self) -> f32 {
         self.spill_cost.min(self.call_cost * self.crossing.weight)
     }
+
+    /// Whether that outweighs the copy to or from its fixed register.
+    fn needs_shelter(&self) -> bool {
+        self.benefit() > self.fixed_weight
+    }
 }
 
 #[derive(Default)]
@@ -158,7 +163,7 @@ impl Plan {
         }
         for request in &mut self.requests {
             let length: u32 = webs.spans(request.leader, analysis).iter().map(|span| span.end - span.start).sum();
-            let needs_shelter = request.benefit() >= FIRST_USE_COST.max(request.fixed_weight);
+            let needs_shelter = request.needs_shelter();
             request.priority = if request.fixed.is_some() && !needs_shelter {
                 1 << 31 | request.fixed_weight.to_bits()
             } else {
@@ -177,18 +182,17 @@ impl Plan {
         let benefit = request.benefit();
         let fixed = request.fixed.filter(|&reg| free.contains(reg));
         let survivors = outside(request.crossing.destroyed, info.width);
-        if fixed.is_some_and(|reg| survivors.contains(reg) || benefit < FIRST_USE_COST.max(request.fixed_weight)) {
+        if fixed.is_some_and(|reg| survivors.contains(reg)) {
             return fixed;
         }
-        if !request.crossing.destroyed.is_empty() {
-            let affordable = if benefit >= FIRST_USE_COST { survivors } else { survivors & paid };
-            let is_sheltered = benefit > 0.0 && narrow(&mut candidates, affordable);
-            // A home that every call destroys is worth having only if the calls are rarer than the uses.
-            if !is_sheltered && request.call_cost * request.crossing.weight >= request.spill_cost {
+        let affordable = if benefit >= FIRST_USE_COST { survivors } else { survivors & paid };
+        if !(request.crossing.destroyed.is_empty() || request.needs_shelter() && narrow(&mut candidates, affordable)) {
+            // A home that calls destroy is worth having only if they are rarer than the uses.
+            if 2.0 * request.crossing.weight >= request.spill_cost.max(request.fixed_weight) {
                 return None;
             }
-            if !is_sheltered && !narrow(&mut candidates, paid) {
-                return None;
+            if fixed.is_some() {
+                return fixed;
             }
         }
         let partner = webs.partner(request.leader).and_then(|partner| self.homes[partner.index()].reg);
