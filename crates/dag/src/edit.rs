@@ -174,6 +174,11 @@ impl Graph {
         std::mem::take(&mut self.nodes[node].is_dirty)
     }
 
+    /// Whether the node's operation or operands have changed since it was last merged with its equals.
+    pub fn is_stale(&self, node: Node) -> bool {
+        self.nodes[node].is_stale
+    }
+
     fn note_change(&mut self, node: Node) {
         self.nodes[node].is_stale = true;
         self.facts[node.index()].take();

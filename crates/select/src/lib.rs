@@ -40,19 +40,24 @@ type Step = fn(&mut Selection, &mut Dag);
 
 /// The phases of the DAG, with whether each runs only when optimising.
 const STEPS: &[(&str, bool, Step)] = &[
-    ("combine-early", true, |buffers, dag| buffers.combiner.run(dag)),
+    ("combine-early", true, |buffers, dag| _ = buffers.combiner.run(dag)),
     ("prepare-loops", true, |_, dag| dag.target.prepare(dag)),
     ("reduce-strength", true, |buffers, dag| buffers.combiner.reduce_strength(dag)),
     ("legalise-types", false, |buffers, dag| {
         buffers.legaliser.types(dag);
         dag.phase = Phase::Typed;
     }),
-    ("combine-typed", true, |buffers, dag| buffers.combiner.run(dag)),
+    ("combine-typed", true, |buffers, dag| _ = buffers.combiner.run(dag)),
     ("legalise-operations", false, |buffers, dag| {
         buffers.legaliser.operations(dag);
         dag.phase = Phase::Legal;
     }),
-    ("combine-legal", true, |buffers, dag| buffers.combiner.run(dag)),
+    ("combine-legal", true, |buffers, dag| {
+        // A rule may have made what the target only supports by lowering it.
+        if buffers.combiner.run(dag) {
+            buffers.legaliser.operations(dag);
+        }
+    }),
     ("finish-dag", false, |_, dag| {
         dag.remove_dead_cycles();
         dag.target.finish(dag);

@@ -1,0 +1,107 @@
+//! Which rules apply to which operation, in the order in which they are tried.
+
+mod algebra;
+mod bits;
+mod casts;
+mod compare;
+mod division;
+mod extending;
+mod float;
+mod gather;
+mod interleave;
+mod masked;
+mod memory;
+mod narrow;
+mod select;
+mod shuffle;
+mod sums;
+
+use sieve_dag::{Op, Rule, Ty, rules};
+
+use self::{algebra::*, bits::*, casts::*, compare::*, division::*, extending::*, float::*, gather::*};
+use self::{interleave::*, masked::*, memory::*, narrow::*, select::*, shuffle::*, sums::*};
+
+pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
+    match op {
+        Op::Add if ty.is_vector() => rules![merge_constants, add_negated, add_under_mask],
+        Op::Add => rules![merge_constants, add_negated, move_offset_outwards],
+        Op::Sub => rules![subtract_constant, subtract_negated],
+        Op::Mul => rules![merge_constants, multiply_by_power_of_two, narrow_product],
+        Op::Div(_) => rules![divide_by_constant],
+        Op::Rem(_) => rules![remainder_by_constant],
+        Op::And if ty.is_mask() => rules![absorb_mask],
+        Op::And => {
+            rules![known_constant, drop_redundant_and, zero_extend_load, merge_constants, narrow_load, drop_unused_bits]
+        }
+        Op::Or if ty.is_mask() => rules![absorb_mask],
+        Op::Or => rules![merge_constants, form_rotate, drop_unused_bits],
+        Op::Xor => rules![merge_constants, invert_comparison],
+        Op::Shl => rules![merge_shifts, shift_offset_outwards, drop_unused_bits],
+        Op::Shr(_) => rules![
+            known_constant,
+            merge_shifts,
+            shifts_to_extension,
+            form_multiply_high,
+            form_average,
+            drop_unused_bits
+        ],
+        Op::Min(_) | Op::Max(_) => rules![merge_constants, narrow_min_max],
+        Op::Abs => rules![form_absolute_difference],
+        Op::SignExtendLow(_) => rules![drop_redundant_extension, sign_extend_load, drop_unused_bits],
+        Op::Extended(..) => rules![drop_redundant_extension],
+        Op::Ext(_) => rules![merge_extensions, extend_truncation, extend_scalar_load, extend_pass_through, cast_splat],
+        Op::Trunc => rules![
+            merge_truncations,
+            narrow_load,
+            form_saturating_truncation,
+            narrow_arithmetic,
+            cast_splat,
+            drop_unused_bits
+        ],
+        Op::Bitcast => rules![merge_bitcasts, load_as_other_type],
+        Op::Cmp(_) => rules![decide_comparison, compare_truth, compare_difference, narrow_comparison],
+        Op::Select => {
+            rules![select_on_inverse, select_of_truths, select_zeroed_lanes, drop_inner_select, select_before_extension]
+        }
+        Op::Branch => rules![branch_on_inverse],
+        Op::Phi => rules![drop_trivial_phi, narrow_accumulator],
+        Op::FAdd | Op::FSub => rules![fuse_multiply_add, add_negated_float],
+        Op::FMul => rules![double_by_adding],
+        Op::FNeg => rules![cancel_negations],
+        Op::Load(_) => rules![forward_store, form_interleaved_load],
+        Op::Store(_) => {
+            rules![form_interleaved_store, store_low_bits, store_uncast, store_float_as_integer, merge_constant_stores]
+        }
+        Op::MaskedLoad(_) => rules![resolve_constant_mask, form_interleaved_load],
+        Op::MaskedStore(_) => {
+            rules![
+                resolve_constant_mask,
+                form_interleaved_store,
+                store_active_lanes,
+                store_low_bits,
+                merge_opposite_stores
+            ]
+        }
+        Op::Gather(..) | Op::Scatter(..) => rules![step_base_not_offsets, extract_base, extract_scale, narrow_offsets],
+        Op::InsertLane => rules![form_build_vector],
+        Op::ExtractLane => rules![trace_lane, load_one_lane],
+        Op::Shuffle(_) => rules![simplify_shuffle],
+        Op::Concat => rules![rejoin_parts],
+        Op::ExtractSubvector(_) => rules![extract_from_source],
+        Op::Reverse => rules![cancel_reverses],
+        Op::PartialSum => rules![form_dot_product],
+        Op::Reduce(_) => rules![reduce_through_dot_product],
+        _ => &[],
+    }
+}
+
+/// The rules that are tried once no other applies anywhere.
+pub fn deferred(op: Op) -> &'static [Rule] {
+    match op {
+        Op::Ext(_) => rules![extend_vector_load],
+        Op::Trunc => rules![truncate_in_store],
+        Op::Gather(..) => rules![gathers_to_interleaved_load],
+        Op::Scatter(..) => rules![scatters_to_interleaved_store],
+        _ => &[],
+    }
+}
