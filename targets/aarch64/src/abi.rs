@@ -74,7 +74,10 @@ impl Allocator {
                     let location = self.memory(bytes.max(1).next_multiple_of(8), 1 << param.align_log2.clamp(3, 4));
                     self.push(index, Ty::I64, Form::Bytes(0), location);
                 }
-                ParamRole::Plain if piece.is_scalable() && (param.is_unnamed || !self.fits(file_of(piece), count * taken as u32)) => {
+                ParamRole::Plain
+                    if piece.is_scalable()
+                        && (param.is_unnamed || !self.fits(file_of(piece), count * taken as u32)) =>
+                {
                     let location = self.word();
                     self.push(index, Ty::I64, Form::Indirect(taken as u32), location);
                 }
@@ -136,6 +139,8 @@ pub fn assign(target: &Subtarget, signature: &Signature, out: &mut Assignment) -
         return Err("a scalable vector without the feature 'sve'".into());
     }
     out.clobbers = clobbers(signature.convention, is_scalable)?;
+    // A fixed vector is passed in NEON registers, however long SVE's are known to be.
+    let target = &Subtarget { vector_bits: (128, 2048), ..*target };
     let mut allocator = Allocator::default();
     allocator.params(target, signature.params);
     match Allocator::default().results(target, signature.results) {
@@ -149,7 +154,8 @@ pub fn assign(target: &Subtarget, signature: &Signature, out: &mut Assignment) -
         }
     }
     (out.params, out.stack_bytes) = (allocator.pieces, allocator.stack.next_multiple_of(8));
-    let is_reserved = |piece: &Piece| matches!(piece.location, Location::Register(reg) if target.reserved.contains(reg));
+    let is_reserved =
+        |piece: &Piece| matches!(piece.location, Location::Register(reg) if target.reserved.contains(reg));
     if out.params.iter().chain(&out.results).any(is_reserved) {
         return Err("an argument in a reserved register".into());
     }
@@ -164,7 +170,9 @@ fn clobbers(convention: CallConv, is_scalable: bool) -> Result<Clobbers, String>
     let preserved = match convention {
         CallConv::C | CallConv::FAST if is_scalable => [scalable; 3],
         CallConv::AARCH64_SVE_VECTOR => [scalable; 3],
-        CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::CXX_FAST_TLS => [doubles, RegSet::EMPTY, RegSet::EMPTY],
+        CallConv::C | CallConv::FAST | CallConv::COLD | CallConv::CXX_FAST_TLS => {
+            [doubles, RegSet::EMPTY, RegSet::EMPTY]
+        }
         CallConv::AARCH64_VECTOR => [quads, quads, RegSet::EMPTY],
         CallConv::PRESERVE_MOST => [doubles | temporaries, temporaries, temporaries],
         CallConv::PRESERVE_ALL => {
@@ -210,7 +218,8 @@ pub const VA_LIST_BYTES: u64 = 32;
 
 pub fn va_start(dag: &mut Dag, list: Node) -> Result<(), String> {
     let state = dag.function.state_mut::<State>();
-    let (saved, incoming) = (state.var_args.ok_or("va_start in a function that is not variadic")?, state.incoming_bytes);
+    let (saved, incoming) =
+        (state.var_args.ok_or("va_start in a function that is not variadic")?, state.incoming_bytes);
     let stack = dag.function.frame.new_slot(SlotKind::Incoming(incoming as i32), Size::ZERO, 3);
     let [stack, integers, vectors] = [(stack, 0), saved.integers, saved.vectors].map(|(slot, end)| {
         let base = dag.slot(slot);

@@ -58,13 +58,25 @@ fn vector(target: &Subtarget, ty: Ty, classes: [RegClass; 3], fixed: Option<Phys
         ..=128 if ty.is_scalable() => (ty, classes[2]),
         bits @ ..=64 => (Ty::float(bits.next_power_of_two().max(16)), classes[0]),
         128 => (Ty::F128, classes[1]),
+        bits if ty.is_fixed_vector()
+            && target.has(feature::SVE)
+            && bits <= target.vector_bits.0
+            && matches!(ty.lane_bits(), 8 | 16 | 32 | 64) =>
+        {
+            (ty.by_scalable(128 / ty.lane_bits()), classes[2])
+        }
         _ => return None,
     };
     Some(AsmConstraint::Register { ty, count: 1, class, fixed })
 }
 
 fn predicate(ty: Ty, class: RegClass, fixed: Option<PhysReg>) -> Option<AsmConstraint> {
-    (ty.is_mask() && ty.is_scalable() && ty.min_lanes() <= 16).then_some(AsmConstraint::Register { ty, count: 1, class, fixed })
+    (ty.is_mask() && ty.is_scalable() && ty.min_lanes() <= 16).then_some(AsmConstraint::Register {
+        ty,
+        count: 1,
+        class,
+        fixed,
+    })
 }
 
 pub fn clobber(name: &str) -> Option<RegSet> {

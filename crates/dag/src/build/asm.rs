@@ -123,7 +123,7 @@ impl Builder<'_, '_> {
         for output in outputs.iter().flatten() {
             let pieces: Nodes =
                 (0..output.count).map(|index| self.proj(node, output.first_def + index, output.piece)).collect();
-            let value = self.join_value(&pieces, output.ty, form_of(output.ty), Extend::Any);
+            let value = self.join_value(&pieces, output.ty, form_of(output.piece), Extend::Any);
             match output.address {
                 Some(address) => _ = self.store(Mem::new(output.ty, 0), value, address),
                 None => results.push(value),
@@ -165,7 +165,8 @@ impl Builder<'_, '_> {
             let condition = self.target.asm_condition(codes, statement.operands.len()).filter(|_| marks.contains('='));
             let codes = if condition.is_some() { "r" } else { codes };
             statement.epilogue.extend(condition);
-            let constraint = Constraint { is_output: marks.contains('='),
+            let constraint = Constraint {
+                is_output: marks.contains('='),
                 is_early: marks.contains('&'),
                 is_indirect: marks.contains('*'),
                 codes,
@@ -309,7 +310,7 @@ impl Builder<'_, '_> {
         }
         let value = if constraint.is_indirect { self.load(Mem::new(ty, 0), value?) } else { value? };
         statement.operands.push((Position::Use(statement.args.len()), false, ty.min_bits()));
-        for (nth, part) in (0..).zip(self.split_value(value, piece, count.into(), form_of(ty), Extend::Zero)) {
+        for (nth, part) in (0..).zip(self.split_value(value, piece, count.into(), form_of(piece), Extend::Zero)) {
             statement.add_use(Some(operand(Role::Use, nth)), part);
         }
         Some(())
@@ -317,11 +318,12 @@ impl Builder<'_, '_> {
 
     /// An input that goes into the registers of an earlier output.
     fn bind_matching(&mut self, statement: &mut Statement, output: usize, value: Node) -> Option<()> {
-        let &Output { piece, first_def, count, .. } = statement.outputs.get(output)?.as_ref()?;
+        let &Output { ty: whole, piece, first_def, count, .. } = statement.outputs.get(output)?.as_ref()?;
         let ty = self.ty(value);
         statement.operands.push((Position::Use(statement.args.len()), false, ty.min_bits()));
-        (ty.is_scalable() == piece.is_scalable()).then_some(())?;
-        for (index, part) in (first_def..).zip(self.split_value(value, piece, count as u32, form_of(ty), Extend::Zero))
+        (whole == ty || ty.is_scalable() == piece.is_scalable()).then_some(())?;
+        for (index, part) in
+            (first_def..).zip(self.split_value(value, piece, count as u32, form_of(piece), Extend::Zero))
         {
             let tie = Link::Tied(u8::try_from(1 + index).ok()?);
             statement.add_use(Some(RegOperand { role: Role::Use, link: tie, ..statement.binding.defs[index] }), part);
