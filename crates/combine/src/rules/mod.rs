@@ -8,7 +8,9 @@ mod division;
 mod extending;
 mod float;
 mod gather;
+mod halves;
 mod interleave;
+mod mask_bits;
 mod masked;
 mod memory;
 mod narrow;
@@ -19,6 +21,7 @@ mod sums;
 use sieve_dag::{Op, Rule, Ty, rules};
 
 use self::{algebra::*, bits::*, casts::*, compare::*, division::*, extending::*, float::*, gather::*};
+use self::{halves::*, mask_bits::*};
 use self::{interleave::*, masked::*, memory::*, narrow::*, select::*, shuffle::*, sums::*};
 
 pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
@@ -31,7 +34,15 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
         Op::Rem(_) => rules![remainder_by_constant],
         Op::And if ty.is_mask() => rules![absorb_mask],
         Op::And => {
-            rules![known_constant, drop_redundant_and, zero_extend_load, merge_constants, narrow_load, drop_unused_bits]
+            rules![
+                known_constant,
+                drop_redundant_and,
+                zero_extend_load,
+                merge_constants,
+                narrow_load,
+                complete_extension,
+                drop_unused_bits
+            ]
         }
         Op::Or if ty.is_mask() => rules![absorb_mask],
         Op::Or => rules![merge_constants, form_rotate, drop_unused_bits],
@@ -47,9 +58,21 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
         ],
         Op::Min(_) | Op::Max(_) => rules![merge_constants, narrow_min_max],
         Op::Abs => rules![form_absolute_difference],
-        Op::SignExtendLow(_) => rules![drop_redundant_extension, sign_extend_load, drop_unused_bits],
+        Op::SignExtendLow(_) => {
+            rules![drop_redundant_extension, sign_extend_load, complete_extension, drop_unused_bits]
+        }
         Op::Extended(..) => rules![drop_redundant_extension],
-        Op::Ext(_) => rules![merge_extensions, extend_truncation, extend_scalar_load, extend_pass_through, cast_splat],
+        Op::Ext(_) => rules![
+            merge_extensions,
+            extend_truncation,
+            extend_scalar_load,
+            extend_pass_through,
+            cast_splat,
+            extend_narrowed
+        ],
+        Op::ExtendHalf(..) => rules![extend_narrowed, extend_joined_half],
+        Op::Narrow => rules![narrow_extended],
+        Op::TrailingZeros | Op::Popcount => rules![count_mask_bits],
         Op::Trunc => rules![
             merge_truncations,
             narrow_load,
@@ -59,7 +82,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
             drop_unused_bits
         ],
         Op::Bitcast => rules![merge_bitcasts, load_as_other_type],
-        Op::Cmp(_) => rules![decide_comparison, compare_truth, compare_difference, narrow_comparison],
+        Op::Cmp(_) => rules![decide_comparison, compare_truth, compare_difference, narrow_comparison, test_mask_bits],
         Op::Select => {
             rules![select_on_inverse, select_of_truths, select_zeroed_lanes, drop_inner_select, select_before_extension]
         }
@@ -87,7 +110,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
         Op::ExtractLane => rules![trace_lane, load_one_lane],
         Op::Shuffle(_) => rules![simplify_shuffle],
         Op::Concat => rules![rejoin_parts],
-        Op::ExtractSubvector(_) => rules![extract_from_source],
+        Op::ExtractSubvector(_) => rules![extract_from_source, load_one_part],
         Op::Reverse => rules![cancel_reverses],
         Op::PartialSum => rules![form_dot_product],
         Op::Reduce(_) => rules![reduce_through_dot_product],
