@@ -6,6 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use hashbrown::HashMap;
 use sieve_ir::limits::{MAX_ADDRESS_SPACE, MAX_INT_BITS, MAX_LANES, MAX_NESTING};
 use sieve_ir::*;
+use smallvec::SmallVec;
 
 use crate::bail;
 
@@ -182,6 +183,20 @@ impl Parts {
         self.indices.clear();
         self.arg_attrs.clear();
         self.bundles.clear();
+    }
+}
+
+/// The node being read. It grows on the stack, so that the node's arrays are allocated once, at their size.
+#[derive(Default)]
+pub struct NodeParts {
+    pub fields: SmallVec<[Field; 32]>,
+    pub operands: SmallVec<[MdValue; 16]>,
+}
+
+impl NodeParts {
+    #[inline]
+    pub fn finish(&mut self, kind: MdKind, distinct: bool) -> MdNode {
+        MdNode { kind, distinct, operands: self.operands.drain(..).collect(), fields: self.fields[..].into() }
     }
 }
 

@@ -6,7 +6,7 @@ use sieve_ir::{Field, Location, Md, MdKind, MdNode, MdValue, Result};
 
 use super::constants::wide_int;
 use super::stream::{Record, malformed};
-use crate::assemble::{int_type, unsupported};
+use crate::assemble::{NodeParts, int_type, unsupported};
 
 pub mod code {
     pub const VALUE: u32 = 2;
@@ -148,12 +148,13 @@ fn number(value: i64) -> MdValue {
 /// The node that a record describes. `look_up` gives the meaning of a metadata id.
 pub fn build(code: u32, mut record: Record, look_up: &mut dyn FnMut(u64) -> Result<MdValue>) -> Result<MdNode> {
     let mut reference = |operand: u64| operand.checked_sub(1).map_or(Ok(MdValue::Null), &mut *look_up);
-    let mut operands = Vec::with_capacity(record.0.len());
     if code == code::TUPLE || code == code::DISTINCT_TUPLE {
+        let mut operands = Vec::with_capacity(record.0.len());
         record.0.iter().try_for_each(|&operand| reference(operand).map(|value| operands.push(value)))?;
         return Ok(MdNode { distinct: code == code::DISTINCT_TUPLE, ..MdNode::tuple(operands) });
     }
-    let (flags, mut fields) = (record.next()?, Vec::new());
+    let (flags, mut node) = (record.next()?, NodeParts::default());
+    let NodeParts { fields, operands } = &mut node;
     let kind = match code {
         code::EXPRESSION => {
             operands.extend(record.0.iter().map(|&operation| MdValue::Unsigned(operation)));
@@ -167,12 +168,11 @@ pub fn build(code: u32, mut record: Record, look_up: &mut dyn FnMut(u64) -> Resu
                 value.to_u64().map(MdValue::Unsigned).or(value.to_i64().map(number)).unwrap_or(MdValue::Int(value));
             operands.extend([text(reference(name)?), value]);
             operands.extend(is_unsigned.then_some(MdValue::Unsigned(1)));
-            fields.extend(&[Field::Name, Field::Value, Field::IsUnsigned][..operands.len()]);
+            fields.extend_from_slice(&[Field::Name, Field::Value, Field::IsUnsigned][..operands.len()]);
             MdKind::Enumerator
         }
         _ => {
             let (kind, forms) = layout(code).ok_or_else(|| unsupported(&format!("the kind of metadata {code}")))?;
-            fields.reserve(forms.len());
             for &form in forms {
                 if let Some((field, value)) = field(form, flags, &mut record, &mut reference)? {
                     fields.push(field);
@@ -182,13 +182,14 @@ pub fn build(code: u32, mut record: Record, look_up: &mut dyn FnMut(u64) -> Resu
             kind
         }
     };
-    Ok(MdNode { kind, distinct: flags & 1 != 0, operands: operands.into(), fields: fields.into() })
+    Ok(node.finish(kind, flags & 1 != 0))
 }
 
 fn text(value: MdValue) -> MdValue {
     if let MdValue::Null = value { MdValue::String(Box::default()) } else { value }
 }
 
+#[inline]
 fn field(
     form: Form,
     flags: u64,

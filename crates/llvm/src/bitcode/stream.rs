@@ -26,8 +26,11 @@ impl Bits<'_> {
     /// At least the next 57 bits.
     #[inline]
     fn window(&self) -> u64 {
-        let rest = self.bytes.get(self.position / 8..).unwrap_or_default();
-        let word = rest.first_chunk().map_or_else(|| last_word(rest), |&word| u64::from_le_bytes(word));
+        let start = self.position / 8;
+        let word = match self.bytes.get(start..start + 8).and_then(|word| word.first_chunk()) {
+            Some(&word) => u64::from_le_bytes(word),
+            None => last_word(self.bytes.get(start..).unwrap_or_default()),
+        };
         word >> (self.position % 8)
     }
 
@@ -40,7 +43,7 @@ impl Bits<'_> {
     }
 
     /// A number in chunks of `width` bits, each of whose top bit says that another follows.
-    #[inline]
+    #[inline(always)]
     pub fn variable(&mut self, width: u8) -> u64 {
         let more = 1 << (width - 1);
         let (mut value, mut shift) = (0, 0);
@@ -55,9 +58,13 @@ impl Bits<'_> {
     }
 
     /// [`Self::variable`] for 6-bit chunks, in which most of a file is written. Up to six chunks need no loop.
-    #[inline]
+    #[inline(always)]
     pub fn variable6(&mut self) -> u64 {
         let window = self.window();
+        if window & 0o40 == 0 {
+            self.position += 6;
+            return window & 0o37;
+        }
         let length = (!window & 0o40_40_40_40_40_40).trailing_zeros() + 1;
         if length > 36 {
             return self.variable(6);
@@ -68,15 +75,23 @@ impl Bits<'_> {
         pairs & 0x3ff | (pairs >> 2) & 0x3ff << 10 | (pairs >> 4) & 0x3ff << 20
     }
 
-    #[inline]
+    /// Literals, fixed fields and numbers of one chunk all take the same straight path.
+    #[inline(always)]
     fn scalar(&mut self, encoding: Encoding) -> u64 {
-        match encoding {
-            Encoding::Literal(value) => value,
-            Encoding::Fixed(width) => self.fixed(width),
-            Encoding::Variable(6) => self.variable6(),
-            Encoding::Variable(width) => self.variable(width),
-            Encoding::Char6 => CHAR6[self.fixed(6) as usize].into(),
+        let chunk = self.window() as u32 & encoding.mask;
+        if chunk & encoding.more != 0 {
+            return if encoding.width == 6 { self.variable6() } else { self.variable(encoding.width) };
         }
+        self.position += usize::from(encoding.width);
+        u64::from(chunk) | encoding.literal
+    }
+
+    /// Appends `count` values.
+    #[inline(always)]
+    fn repeat(&mut self, count: u64, operands: &mut Vec<u64>, read: impl Fn(&mut Self, usize) -> u64) {
+        let mut bits = *self;
+        operands.extend((0..count as usize).map(|index| read(&mut bits, index)));
+        *self = bits;
     }
 
     fn align(&mut self) {
@@ -90,17 +105,29 @@ fn last_word(rest: &[u8]) -> u64 {
 }
 
 #[derive(Clone, Copy)]
-enum Encoding {
-    Literal(u64),
-    Fixed(u8),
-    Variable(u8),
-    Char6,
+struct Encoding {
+    literal: u64,
+    mask: u32,
+    /// The bit of a chunk that says that another follows; 0 unless the width is variable.
+    more: u32,
+    width: u8,
+}
+
+impl Encoding {
+    fn literal(literal: u64) -> Self {
+        Self { literal, mask: 0, more: 0, width: 0 }
+    }
+
+    fn field(width: u8, is_variable: bool) -> Self {
+        Self { literal: 0, mask: u32::MAX >> (32 - width), more: u32::from(is_variable) << (width - 1), width }
+    }
 }
 
 #[derive(Clone, Copy)]
 enum Tail {
     None,
     Array(Encoding),
+    Char6Array,
     Blob,
 }
 
@@ -257,16 +284,25 @@ impl<'a> Reader<'a> {
                 }
                 3 => {
                     let code = bits.variable6();
-                    operands.extend((0..length(&mut bits)?).map(|_| bits.variable6()));
+                    let count = length(&mut bits)?;
+                    bits.repeat(count, operands, |bits, _| bits.variable6());
                     code
                 }
                 id => {
                     let abbreviation = self.abbreviation(id)?;
                     let code = bits.scalar(abbreviation.code);
-                    operands.extend(abbreviation.operands.iter().map(|&encoding| bits.scalar(encoding)));
+                    let fields = &abbreviation.operands[..];
+                    bits.repeat(fields.len() as u64, operands, |bits, index| bits.scalar(fields[index]));
                     match abbreviation.tail {
                         Tail::None => {}
-                        Tail::Array(element) => operands.extend((0..length(&mut bits)?).map(|_| bits.scalar(element))),
+                        Tail::Array(element) => {
+                            let count = length(&mut bits)?;
+                            bits.repeat(count, operands, |bits, _| bits.scalar(element));
+                        }
+                        Tail::Char6Array => {
+                            let count = length(&mut bits)?;
+                            bits.repeat(count, operands, |bits, _| CHAR6[bits.fixed(6) as usize].into());
+                        }
                         Tail::Blob => {
                             let bytes = length(&mut bits)? as usize;
                             bits.align();
@@ -298,28 +334,31 @@ impl<'a> Reader<'a> {
         let (mut scalars, mut in_array, mut tail) = (Vec::new(), false, Tail::None);
         for left in (0..count).rev() {
             let encoding = match if bits.fixed(1) == 1 { None } else { Some(bits.fixed(3)) } {
-                None => Encoding::Literal(bits.variable(8)),
+                None => Encoding::literal(bits.variable(8)),
                 Some(kind @ (1 | 2)) => match bits.variable(5) {
-                    0 => Encoding::Literal(0),
-                    width @ 1..=32 if kind == 1 => Encoding::Fixed(width as u8),
-                    width @ 2..=32 => Encoding::Variable(width as u8),
+                    0 => Encoding::literal(0),
+                    width if (kind..=32).contains(&width) => Encoding::field(width as u8, kind == 2),
                     _ => return None,
                 },
                 Some(3) if left == 1 => {
                     in_array = true;
                     continue;
                 }
-                Some(4) => Encoding::Char6,
+                // No record of LLVM's has a lone character.
+                Some(4) if in_array => {
+                    tail = Tail::Char6Array;
+                    continue;
+                }
                 Some(5) if left == 0 && !in_array => {
                     tail = Tail::Blob;
                     continue;
                 }
                 Some(_) => return None,
             };
-            match encoding {
-                Encoding::Literal(_) if in_array => return None,
-                _ if in_array => tail = Tail::Array(encoding),
-                _ => scalars.push(encoding),
+            match in_array {
+                true if encoding.width == 0 => return None,
+                true => tail = Tail::Array(encoding),
+                false => scalars.push(encoding),
             }
         }
         let (&code, operands) = scalars.split_first()?;
@@ -345,8 +384,11 @@ impl<'a> Record<'a> {
     }
 
     /// The next `N` operands, with zeros for those that are left out.
+    #[inline]
     pub fn padded<const N: usize>(&mut self) -> [u64; N] {
-        [(); N].map(|()| self.optional())
+        let values = std::array::from_fn(|index| self.0.get(index).copied().unwrap_or(0));
+        self.0 = self.0.get(N..).unwrap_or_default();
+        values
     }
 
     /// The entry of `table` that the next operand names.

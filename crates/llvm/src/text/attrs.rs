@@ -11,12 +11,15 @@ impl Parser<'_> {
     /// The flags here that `opcode` may carry.
     #[inline]
     pub fn flags(&mut self, opcode: Opcode) -> Flags {
-        let mut flags = Flags::empty();
+        let (mut flags, allowed) = (Flags::empty(), opcode.allowed_flags());
         // Most often a type is next, and its first two bytes show that.
-        while !matches!((self.peek(), self.byte(1)), (b'i', b'0'..=b'9') | (b'p' | b'<' | b'%' | b'[' | b'{', _))
-            && let Some(flag) =
-                self.keyword(|word| look_up(FLAGS, word).filter(|&flag| opcode.allowed_flags().contains(flag)))
+        while !allowed.is_empty()
+            && !matches!((self.peek(), self.byte(1)), (b'i', b'0'..=b'9') | (b'p' | b'<' | b'%' | b'[' | b'{', _))
+            && let Some(&(name, flag)) = FLAGS.iter().find(|&&(name, flag)| {
+                allowed.contains(flag) && name.as_bytes()[0] == self.peek() && self.at_word(name)
+            })
         {
+            self.advance(name.len());
             flags |= flag;
         }
         flags

@@ -103,6 +103,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn skip_trivia(&mut self) {
+        if let [b'\n', b' ', b' ', b'%' | b'a'..=b'z', ..] = self.rest() {
+            self.offset += 3;
+            return;
+        }
         loop {
             self.offset += match self.peek() {
                 b' ' | b'\n' | b'\t' | b'\r' => 1,
@@ -141,6 +145,11 @@ impl<'a> Cursor<'a> {
     }
 
     #[cold]
+    fn expected_word(&self, word: &str) -> Error {
+        self.expected(&format!("'{word}'"))
+    }
+
+    #[cold]
     fn expected_byte(&self, byte: u8) -> Error {
         self.expected(&format!("'{}'", byte as char))
     }
@@ -172,13 +181,13 @@ impl<'a> Cursor<'a> {
     }
 
     /// Whether this keyword is here. A word before a colon is a label or a field's name, never a keyword.
-    #[inline]
+    #[inline(always)]
     pub fn at_word(&self, word: &str) -> bool {
-        let next = self.byte(word.len());
-        self.rest().starts_with(word.as_bytes()) && !is_word_byte(next) && next != b':'
+        let ends = |after: &[u8]| after.first().is_none_or(|&next| !is_word_byte(next) && next != b':');
+        self.rest().strip_prefix(word.as_bytes()).is_some_and(ends)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.at_word(word);
         if found {
@@ -187,9 +196,9 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result<()> {
-        if self.eat_word(word) { Ok(()) } else { Err(self.expected(&format!("'{word}'"))) }
+        if self.eat_word(word) { Ok(()) } else { Err(self.expected_word(word)) }
     }
 
     /// Consumes the keyword here if `meaning` knows it.
@@ -222,12 +231,16 @@ impl<'a> Cursor<'a> {
     /// The decimal digits here and their count, if there are some and they fit.
     #[inline]
     pub fn digits(&self) -> Option<(u64, usize)> {
-        let (mut value, mut count) = (0u64, 0);
-        while self.byte(count).is_ascii_digit() {
-            value = value.checked_mul(10)?.checked_add((self.byte(count) - b'0').into())?;
+        let (rest, mut value, mut count) = (self.rest(), 0u64, 0);
+        while let Some(digit @ 0..10) = rest.get(count).map(|byte| byte.wrapping_sub(b'0')) {
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
             count += 1;
         }
-        (count > 0).then_some((value, count))
+        match count {
+            0 => None,
+            1..20 => Some((value, count)),
+            _ => Some((str::from_utf8(&rest[..count]).ok()?.parse().ok()?, count)),
+        }
     }
 
     #[inline]
@@ -241,6 +254,15 @@ impl<'a> Cursor<'a> {
         };
         self.advance(count);
         Ok(value)
+    }
+
+    /// Consumes exactly `before` and a number, but not what follows, so the cursor may be left between tokens.
+    #[inline]
+    pub fn number_after<const N: usize>(&mut self, before: &[u8; N]) -> Option<u32> {
+        let number =
+            (self.rest().first_chunk() == Some(before)).then_some(Self { offset: self.offset + N, ..*self })?;
+        let (value, count) = number.digits()?;
+        value.try_into().ok().inspect(|_| self.offset = number.offset + count)
     }
 
     pub fn signed_number(&mut self) -> Result<i64> {
@@ -281,6 +303,10 @@ impl<'a> Cursor<'a> {
             self.advance(count);
             return Ok(Id::Number(number));
         }
+        self.name()
+    }
+
+    fn name(&mut self) -> Result<Id<'a>> {
         let start = *self;
         let name = if self.peek() == b'"' { self.string()? } else { self.take_word().into() };
         if name.is_empty() || (start.peek() == b'"' && name.contains(&0)) {
@@ -293,9 +319,14 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn metadata_name(&mut self) -> Cow<'a, [u8]> {
         let rest = &self.rest()[1..];
-        let name = &rest[..rest.iter().position(|&byte| !is_word_byte(byte) && byte != b'\\').unwrap_or(rest.len())];
+        let plain = Self { offset: self.offset + 1, ..*self }.word();
+        if self.byte(1 + plain.len()) != b'\\' {
+            self.advance(1 + plain.len());
+            return plain.into();
+        }
+        let name = &rest[..rest.iter().take_while(|&&byte| is_word_byte(byte) || byte == b'\\').count()];
         self.advance(1 + name.len());
-        if name.contains(&b'\\') { unescape(name) } else { name.into() }
+        unescape(name)
     }
 
     /// Whether a word or string with a colon after it is here.
@@ -311,6 +342,10 @@ impl<'a> Cursor<'a> {
             b'(' => return self.skip_group(b'(', b')'),
             b'[' => return self.skip_group(b'[', b']'),
             b'{' => return self.skip_group(b'{', b'}'),
+            b'!' if self.byte(1) != b'"' => {
+                self.metadata_name();
+                return Ok(());
+            }
             b'%' | b'@' | b'!' | b'#' | b'^' if is_word_byte(self.byte(1)) || self.byte(1) == b'"' => self.offset += 1,
             b'$' if self.byte(1) == b'"' => self.offset += 1,
             _ => {}

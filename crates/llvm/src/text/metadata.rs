@@ -3,7 +3,7 @@
 use sieve_ir::*;
 
 use super::Parser;
-use crate::assemble::metadata_constant;
+use crate::assemble::{NodeParts, metadata_constant};
 use crate::{bail, dwarf, show};
 
 impl Parser<'_> {
@@ -51,7 +51,8 @@ impl Parser<'_> {
     pub fn node_definition(&mut self) -> Result<MdNode> {
         let distinct = self.eat_word("distinct");
         self.expect(b'!')?;
-        let (mut operands, mut fields) = (Vec::new(), Vec::new());
+        let mut node = NodeParts::default();
+        let NodeParts { fields, operands } = &mut node;
         let name = self.take_word();
         let Some(kind) = MdKind::from_name(name).filter(|&kind| kind != MdKind::Value) else {
             bail!("unknown kind of metadata '!{}'", show(name));
@@ -63,15 +64,14 @@ impl Parser<'_> {
             }
             MdKind::Expression => self.operations(|operation| operands.push(MdValue::Unsigned(operation)))?,
             _ => {
-                operands.reserve(12);
                 self.fields(|parser, field| {
                     fields.push(field);
                     parser.field_value().map(|value| operands.push(value))
                 })?;
-                add_defaults(kind, &mut fields, &mut operands);
+                add_defaults(kind, &mut node);
             }
         }
-        Ok(MdNode { kind, distinct, operands: operands.into(), fields: fields.into() })
+        Ok(node.finish(kind, distinct))
     }
 
     /// A tuple's operand, or what follows the word `metadata`.
@@ -122,15 +122,10 @@ impl Parser<'_> {
                 }
                 Ok(MdValue::Unsigned(all))
             }
-            _ => match self.boolean() {
-                Some(value) => Ok(MdValue::Unsigned(value.into())),
-                None => self.metadata_value(),
-            },
+            _ if self.eat_word("true") => Ok(MdValue::Unsigned(1)),
+            _ if self.eat_word("false") => Ok(MdValue::Unsigned(0)),
+            _ => self.metadata_value(),
         }
-    }
-
-    fn boolean(&mut self) -> Option<bool> {
-        if self.eat_word("true") { Some(true) } else { self.eat_word("false").then_some(false) }
     }
 
     fn symbolic_number(&mut self) -> Result<u64> {
@@ -145,48 +140,42 @@ impl Parser<'_> {
         self.list(b')', |parser| parser.symbolic_number().map(&mut each))
     }
 
-    fn expect_node_kind(&mut self, kind: MdKind) -> Result<()> {
-        self.eat_word("distinct");
-        self.expect(b'!')?;
-        self.expect_word(kind.name())
-    }
-
     /// Replaces `operations` with those of a `DIExpression`.
     pub fn debug_expression(&mut self, operations: &mut Vec<u64>) -> Result<()> {
         operations.clear();
         self.in_node(|parser| {
-            parser.expect_node_kind(MdKind::Expression)?;
+            parser.expect_word("!DIExpression")?;
             parser.operations(|operation| operations.push(operation))
         })
     }
 
-    /// A `DILocation`, read without making a node: nearly every instruction has one of its own.
     pub fn location(&mut self) -> Result<Location> {
-        self.in_node(|parser| {
-            parser.expect_node_kind(MdKind::Location)?;
-            let (mut line, mut column, mut scope, mut inlined_at) = (0, 0, None, None);
-            let (mut implicit, mut atom_group, mut atom_rank) = (false, 0u64, 0);
-            parser.fields(|parser, field| {
-                match field {
-                    Field::Line => line = parser.number()?,
-                    Field::Column => column = parser.number()?,
-                    Field::Scope => scope = Some(parser.node()?),
-                    Field::InlinedAt => inlined_at = (!parser.eat_word("null")).then(|| parser.node()).transpose()?,
-                    Field::IsImplicitCode => implicit = parser.boolean() == Some(true),
-                    Field::AtomGroup => atom_group = parser.number()?,
-                    Field::AtomRank => atom_rank = parser.number()?,
-                    _ => bail!("a DILocation has no field '{field}'"),
-                }
-                Ok(())
-            })?;
-            let Some(scope) = scope else { bail!("a DILocation needs a scope") };
-            Ok(Location { line, column, scope, inlined_at, implicit, atom_group: atom_group as u32, atom_rank })
+        self.in_node(|parser| match parser.printed_location() {
+            Some(location) => Ok(location),
+            None => {
+                parser.node_definition()?.as_location().ok_or_else(|| Error::new("expected a DILocation with a scope"))
+            }
         })
+    }
+
+    /// A location exactly as LLVM prints it, read without making a node: nearly every instruction has one of its own.
+    #[inline]
+    fn printed_location(&mut self) -> Option<Location> {
+        let mut cursor = self.cursor;
+        let line = cursor.number_after(b"!DILocation(line: ")?;
+        let column = cursor.number_after(b", column: ").unwrap_or(0) as u16;
+        let scope = self.index.find_node(cursor.number_after(b", scope: !")?)?;
+        let inlined_at =
+            cursor.number_after(b", inlinedAt: !").map_or(Some(None), |call| self.index.find_node(call).map(Some))?;
+        let atom_group = cursor.number_after(b", atomGroup: ").unwrap_or(0);
+        let atom_rank = cursor.number_after(b", atomRank: ").unwrap_or(0) as u8;
+        cursor.eat(b')').then(|| self.cursor = cursor)?;
+        Some(Location { line, column, scope, inlined_at, implicit: false, atom_group, atom_rank })
     }
 }
 
 /// Adds the fields that text leaves out although they are not zero, so that a node is the same from text and bitcode.
-fn add_defaults(kind: MdKind, fields: &mut Vec<Field>, operands: &mut Vec<MdValue>) {
+fn add_defaults(kind: MdKind, NodeParts { fields, operands }: &mut NodeParts) {
     let tag = |tag: gimli::DwTag| (Field::Tag, tag.0.into());
     let (field, value) = match kind {
         MdKind::BasicType | MdKind::FixedPointType => tag(gimli::DW_TAG_base_type),
