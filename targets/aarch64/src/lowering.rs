@@ -194,6 +194,10 @@ impl Lowering for Subtarget {
         abi::allows_tail_call(dag, assignment)
     }
 
+    fn min_jump_table_cases(&self) -> usize {
+        8
+    }
+
     fn has_conditional_compare(&self) -> bool {
         true
     }

@@ -14,6 +14,7 @@ mod exceptions;
 mod float;
 mod instruction;
 mod intrinsic;
+mod lifetimes;
 mod memory;
 mod stack;
 mod switch;
@@ -66,6 +67,9 @@ struct Builder<'a, 'dag> {
     source: ir::Block,
     guard: Option<Slot>,
     has_indirect_jump: bool,
+    /// The group of each `alloca` that may share its slot, and the slot of each group.
+    groups: HashMap<ir::Inst, usize>,
+    shared_slots: HashMap<usize, Slot>,
 }
 
 impl<'dag> Deref for Builder<'_, 'dag> {
@@ -101,6 +105,7 @@ pub fn build(dag: &mut Dag, body: &Body, buffers: &mut Buffers) {
     let Some(convention) = calls::own_convention(dag, body) else { return };
     dag.function.may_clobber = convention.assignment.clobbers;
     buffers.reset(body);
+    let groups = dag.goal().optimises().then(|| lifetimes::groups(module, body, &buffers.cfg)).flatten().unwrap_or_default();
     let mut builder = Builder {
         dag,
         module,
@@ -109,7 +114,7 @@ pub fn build(dag: &mut Dag, body: &Body, buffers: &mut Buffers) {
         convention: &convention,
         source: body.entry(),
         guard: None,
-        has_indirect_jump: false,
+        has_indirect_jump: false, groups, shared_slots: HashMap::new(),
     };
     builder.receive_parameters();
     builder.protect_stack();

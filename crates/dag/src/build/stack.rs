@@ -1,6 +1,7 @@
 //! Stack allocations, and the protector that guards them.
 
 use sieve_ir::{self as ir, Align, AttrFlags, Detail, Size, Type};
+use sieve_isa::Slot;
 use sieve_machine::SlotKind;
 
 use super::Builder;
@@ -29,11 +30,7 @@ impl Builder<'_, '_> {
             } else {
                 SlotKind::Local
             };
-            let slot = self.function.frame.new_slot(
-                kind,
-                if size.is_zero() { Size::fixed(1) } else { size },
-                align.log2() as u8,
-            );
+            let slot = self.slot_for(inst, kind, if size.is_zero() { Size::fixed(1) } else { size }, align.log2() as u8);
             return self.slot(slot);
         }
         self.function.frame.has_dynamic_allocas = true;
@@ -44,6 +41,19 @@ impl Builder<'_, '_> {
         let padded = self.add_imm(bytes, stack_align.bytes() as i64 - 1);
         let bytes = self.and_imm(padded, -(stack_align.bytes() as i64));
         self.node(Op::StackAlloc(align.max(stack_align).log2() as u8), pointer, &[bytes])
+    }
+
+    /// A new slot, or that of the local's group, grown to hold it.
+    fn slot_for(&mut self, alloca: ir::Inst, kind: SlotKind, size: Size, align_log2: u8) -> Slot {
+        let frame = &mut self.dag.function.frame;
+        let Some(&group) = self.groups.get(&alloca) else { return frame.new_slot(kind, size, align_log2) };
+        let slot = *self.shared_slots.entry(group).or_insert_with(|| frame.new_slot(kind, size, align_log2));
+        let data = &mut frame.slots[slot];
+        (data.size.fixed, data.align_log2) = (data.size.fixed.max(size.fixed), data.align_log2.max(align_log2));
+        if kind == SlotKind::Protected {
+            data.kind = kind;
+        }
+        slot
     }
 
     /// Whether the type has an array of at least this many bytes in it: of any element, or of characters only.

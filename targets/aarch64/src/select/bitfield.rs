@@ -136,7 +136,9 @@ fn emit(s: &mut Selector, field: Field, result_bits: u32) -> VReg {
 /// An `or` that puts a field into a value which has, or is masked to have, zeros there.
 pub fn insert(s: &mut Selector, node: Node) -> Option<VReg> {
     let bits = s.ty(node).lane_bits();
-    let (background, field) = s.commuted(node).into_iter().find_map(|[rest, part]| insertion(s, rest, part))?;
+    let insertions = s.commuted(node).into_iter().filter_map(|[rest, part]| Some((rest, part, insertion(s, rest, part)?)));
+    let saved = |&(rest, part, (background, field)): &(Node, Node, (Node, Field))| u8::from(background != rest) + u8::from(field.source != part);
+    let (_, _, (background, field)) = insertions.max_by_key(saved)?;
     let (opcode, position) = if field.to == 0 { (op::BFXIL, field.from) } else { (op::BFI, field.to) };
     let bits = if field.from + field.width > 32 { 64 } else { bits };
     let inputs = operands![s.reg(background), s.reg(field.source), position, field.width];

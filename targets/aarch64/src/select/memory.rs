@@ -43,25 +43,24 @@ fn address(s: &mut Selector, forms: &Forms, bits: u32, address: Node) -> Address
     if offset == 0 && s.is_near(start) && is_only_an_address(s, start) && let Some(terms) = s.as_add(start) && !terms.iter().any(|&term| s.as_const(term).is_some()) {
         return indexed(s, forms, bits, terms);
     }
-    let with_offset = |base: Operand, offset| Some((forms.for_offset(bits, offset)?, operands![base, offset][..].into()));
+    let with_offset = |base: Operand, offset| (forms.for_offset(bits, offset).expect("the offset fits"), operands![base, offset][..].into());
     if forms.for_offset(bits, offset).is_some() {
-        return with_offset(base(s, start), offset).expect("the offset fits");
-    }
-    let (high, low) = (offset & !0xfff, offset & 0xfff);
-    if s.is_needed(address) || !s.is_near(address) {
-        return with_offset(s.reg(address).into(), 0).expect("zero fits");
+        return with_offset(base(s, start), offset);
     }
     if matches!(s.op(start), Op::Slot(_)) && (0..1 << 24).contains(&offset) {
         return (forms.scaled.of(bits), operands![base(s, start), offset][..].into());
     }
-    let start = s.reg(start);
-    if operand::ADD.accepts(64, offset.wrapping_abs()) {
-        return with_offset(operand::add_constant(s, 64, start, offset).into(), 0).expect("zero fits");
+    // Neighbouring fields of a large object share the addition of the high part.
+    let highs = [offset & !((i64::from(bits) << 9) - 1), offset & !0xfff, offset];
+    let fits = |&high: &i64| operand::ADD.accepts(64, high.wrapping_abs()) && forms.for_offset(bits, offset - high).is_some();
+    match highs.into_iter().find(fits) {
+        _ if s.is_needed(address) => with_offset(s.reg(address).into(), 0),
+        Some(high) => {
+            let start = s.reg(start);
+            with_offset(operand::add_constant(s, 64, start, high).into(), offset - high)
+        }
+        None => (forms.indexed.of(bits), operands![s.reg(start), constant(s, 64, offset), 0][..].into()),
     }
-    if operand::ADD.accepts(64, high.wrapping_abs()) && forms.for_offset(bits, low).is_some() {
-        return with_offset(operand::add_constant(s, 64, start, high).into(), low).expect("the offset fits");
-    }
-    (forms.indexed.of(bits), operands![start, constant(s, 64, offset), 0][..].into())
 }
 
 fn indexed(s: &mut Selector, forms: &Forms, bits: u32, [left, right]: [Node; 2]) -> Address {
