@@ -1,8 +1,10 @@
 //! The rows for each kind of load and store, by the form of the address.
 
-use sieve_isa::{Family, Opcode};
+use sieve_isa::{Family, Opcode, PhysReg};
+use sieve_machine::peephole::OffsetAccess;
 
-use crate::{TABLE, op};
+use crate::registers::SP;
+use crate::{TABLE, neon, op};
 
 pub struct Forms {
     pub scaled: Family,
@@ -48,7 +50,7 @@ impl Forms {
 
 /// A load or store whose operands are one or two registers, a base and an offset.
 #[derive(Clone, Copy)]
-pub struct OffsetAccess {
+pub struct Transfer {
     kind: u8,
     bytes_log2: u8,
     pub is_pair: bool,
@@ -58,7 +60,7 @@ const FIRST: usize = op::STR_UI_B.0 as usize;
 const COUNT: usize = op::LDPF_POST_Q.0 as usize + 1 - FIRST;
 
 /// Indexed by opcode, from [`FIRST`] on.
-static BY_OPCODE: [Option<OffsetAccess>; COUNT] = {
+static BY_OPCODE: [Option<Transfer>; COUNT] = {
     let mut table = [None; COUNT];
     let mut index = 0;
     while index < ALL.len() * 5 {
@@ -68,7 +70,7 @@ static BY_OPCODE: [Option<OffsetAccess>; COUNT] = {
         let mut form = 0;
         while form < 3 {
             if let Some(opcode) = [forms.scaled, forms.unscaled, pair][form].get(8 << bytes_log2) {
-                let access = OffsetAccess { kind: kind as u8, bytes_log2: bytes_log2 as u8, is_pair: form == 2 };
+                let access = Transfer { kind: kind as u8, bytes_log2: bytes_log2 as u8, is_pair: form == 2 };
                 table[opcode.0 as usize - FIRST] = Some(access);
             }
             form += 1;
@@ -78,50 +80,58 @@ static BY_OPCODE: [Option<OffsetAccess>; COUNT] = {
     table
 };
 
-impl OffsetAccess {
-    #[inline]
-    pub fn of(opcode: Opcode) -> Option<OffsetAccess> {
-        *BY_OPCODE.get(usize::from(opcode.0).wrapping_sub(FIRST))?
-    }
-
+impl Transfer {
     fn forms(self) -> &'static Forms {
         ALL[usize::from(self.kind)]
-    }
-
-    /// The size of one register's part.
-    pub fn bytes(self) -> i64 {
-        1 << self.bytes_log2
-    }
-
-    pub fn total_bytes(self) -> i64 {
-        self.bytes() << u8::from(self.is_pair)
     }
 
     fn bits(self) -> u32 {
         8 << self.bytes_log2
     }
+}
 
-    /// The index of the base. The offset comes next.
-    pub fn base_index(self) -> usize {
-        1 + usize::from(self.is_pair)
+impl OffsetAccess for Transfer {
+    const STACK_POINTER: PhysReg = SP;
+
+    #[inline]
+    fn of(opcode: Opcode) -> Option<Transfer> {
+        *BY_OPCODE.get(usize::from(opcode.0).wrapping_sub(FIRST))?
     }
 
-    /// The same access to two registers, if there is one and `other` is the same access.
-    pub fn paired_with(self, other: OffsetAccess) -> Option<OffsetAccess> {
+    #[inline]
+    fn increment(opcode: Opcode) -> Option<(i64, bool)> {
+        match opcode {
+            op::ADD_RI_X | op::ADD_RI_W => Some((1, opcode == op::ADD_RI_X)),
+            op::SUB_RI_X | op::SUB_RI_W => Some((-1, opcode == op::SUB_RI_X)),
+            _ => None,
+        }
+    }
+
+    fn bytes(self) -> i64 {
+        1 << self.bytes_log2
+    }
+
+    fn is_pair(self) -> bool {
+        self.is_pair
+    }
+
+    fn stepping(opcode: Opcode, step: i64) -> Option<Opcode> {
+        neon::with_increment(opcode, step)
+    }
+
+    fn paired_with(self, other: Transfer) -> Option<Transfer> {
         let is_alike = (self.kind, self.bytes_log2) == (other.kind, other.bytes_log2) && !self.is_pair && !other.is_pair;
-        (is_alike && self.forms().pair?[0].get(self.bits()).is_some()).then_some(OffsetAccess { is_pair: true, ..self })
+        (is_alike && self.forms().pair?[0].get(self.bits()).is_some()).then_some(Transfer { is_pair: true, ..self })
     }
 
-    /// The row for this access at another offset.
-    pub fn at(self, offset: i64) -> Option<Opcode> {
+    fn at(self, offset: i64) -> Option<Opcode> {
         match self.forms().pair.filter(|_| self.is_pair) {
             Some([pair, ..]) => Some(pair.of(self.bits())).filter(|&opcode| TABLE.accepts(opcode, 3, offset)),
             None => self.forms().for_offset(self.bits(), offset),
         }
     }
 
-    /// The row that adds `step` to the base, before the access or after it.
-    pub fn updating(self, is_before: bool, step: i64) -> Option<Opcode> {
+    fn updating(self, is_before: bool, step: i64) -> Option<Opcode> {
         let forms = self.forms();
         let [_, pre, post] = forms.pair.filter(|_| self.is_pair).unwrap_or([forms.scaled, forms.pre, forms.post]);
         let opcode = if is_before { pre } else { post }.of(self.bits());

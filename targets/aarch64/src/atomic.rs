@@ -5,9 +5,10 @@
 
 use sieve_dag::{Dag, Extend, Flags, Mem, Node, Op, Rmw, Sign, Ty};
 use sieve_isa::{Family, Operand, VReg, operands};
+use sieve_machine::peephole::Writer;
 use sieve_select::Selector;
 
-use crate::passes::Writer;
+use crate::passes::Sequences;
 use crate::registers::{SCRATCH, ZR};
 use crate::scalar::{ATOMIC_PAIR, halves, join_halves};
 use crate::select::{extension_code, reg_or_zero};

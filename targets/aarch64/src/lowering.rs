@@ -161,7 +161,7 @@ impl Lowering for Subtarget {
 
     fn block_move(&self, dag: &Dag, align_log2: u8) -> (&'static [Ty], u32) {
         const TYPES: [Ty; 5] = [Ty::I8.by(16), Ty::I64, Ty::I32, Ty::I16, Ty::I8];
-        let attributes = &dag.context.module[dag.context.module[dag.context.function].attrs];
+        let attributes = dag.context.attributes();
         let may_use_vectors = self.has(feature::NEON) && !attributes.has(AttrFlags::NO_IMPLICIT_FLOAT);
         let too_wide = if self.has(feature::STRICT_ALIGN) { 4 - usize::from(align_log2.min(4)) } else { 0 };
         (&TYPES[too_wide.max(usize::from(!may_use_vectors))..], if dag.goal().is_size() { 4 } else { 16 })

@@ -191,6 +191,10 @@ fn fold_along<A: OffsetAccess>(
         if !touches(function, &inst, &increment.old) {
             continue;
         }
+        if bias == 0 && passed.is_empty() && let Some(folded) = fold_into_plain::<A>(function, &inst, increment) {
+            insts[index] = folded;
+            return Some(());
+        }
         let transfer = through::<A>(function, &inst, &increment.old)?;
         if let Some(folded) = increment.fold_into(function, &inst, transfer, transfer.offset + bias) {
             insts[index] = folded;
@@ -202,4 +206,15 @@ fn fold_along<A: OffsetAccess>(
         passed.push((index, transfer, transfer.access.at(transfer.offset + change)?));
     }
     None
+}
+
+/// An access without an offset, such as a load of structures, with the increment folded in.
+fn fold_into_plain<A: OffsetAccess>(function: &mut Function, inst: &Inst, increment: Increment) -> Option<Inst> {
+    let opcode = A::stepping(inst.opcode, increment.step)?;
+    let mut operands = SmallVec::<[Operand; 12]>::from_slice(function.operands(inst));
+    operands.last().filter(|base| same(base, &increment.old))?;
+    let defs = operands.iter().take_while(|operand| operand.as_reg().is_some_and(|reg| reg.is_def())).count();
+    operands.insert(defs, increment.new);
+    operands.push(increment.step.into());
+    Some(function.build(opcode, &operands, inst.loc).in_place_of(inst))
 }

@@ -40,6 +40,11 @@ pub trait OffsetAccess: Copy {
     /// The row that adds `step` to the base, before the access or after it.
     fn updating(self, is_before: bool, step: i64) -> Option<Opcode>;
 
+    /// For an access that has no offset and whose last operand is its base: the row that then adds `step` to that.
+    fn stepping(_opcode: Opcode, _step: i64) -> Option<Opcode> {
+        None
+    }
+
     fn total_bytes(self) -> i64 {
         self.bytes() << u8::from(self.is_pair())
     }

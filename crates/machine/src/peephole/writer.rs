@@ -47,18 +47,18 @@ impl<'a> Writer<'a> {
         *self.function.operands(inst).first_chunk().expect("the instruction has its operands")
     }
 
-    pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) -> &mut Inst {
+    pub fn emit(&mut self, opcode: Opcode, operands: &[Operand]) {
         let mut inst = self.function.build(opcode, operands, self.loc).with(self.traits);
         if inst.has(Traits::LOADS | Traits::STORES) {
             inst.access = self.access;
         }
         self.insts.push(inst);
-        self.insts.last_mut().expect("it was just pushed")
     }
 
     /// A branch within the sequence. It does not end the block.
     pub fn inner_branch(&mut self, opcode: Opcode, operands: &[Operand]) {
-        let branch = self.emit(opcode, operands);
+        self.emit(opcode, operands);
+        let branch = self.insts.last_mut().expect("it was just written");
         branch.traits = branch.traits & Traits::READS_FLAGS | Traits::SIDE_EFFECTS;
     }
 

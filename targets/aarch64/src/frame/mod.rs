@@ -18,12 +18,12 @@ mod slots;
 
 use sieve_ir::AttrFlags;
 use sieve_isa::{Opcode, PhysReg, RegSet, Traits};
+use sieve_machine::peephole::Writer;
 use sieve_machine::{Context, FramePointer, FramePlacement, Function, place_frame};
 
 pub use self::layout::Layout;
 pub use self::slots::{add_offset, resolve_slot};
 use crate::Subtarget;
-use crate::passes::Writer;
 use crate::registers::{CLASSES, FP, SP, x};
 
 /// Addresses the locals of a frame that is realigned and also grows.
@@ -53,9 +53,9 @@ pub struct Attributes {
 
 impl Attributes {
     pub fn of(context: &Context) -> Attributes {
-        let attributes = &context.module[context.module[context.function].attrs];
+        let attributes = context.attributes();
         let mut found = Attributes {
-            frame_pointer: context.options.frame_pointer,
+            frame_pointer: context.frame_pointer(),
             is_naked: attributes.has(AttrFlags::NAKED),
             probe_interval: None,
             signing: Signing::Never,
@@ -65,11 +65,6 @@ impl Attributes {
         };
         for attribute in attributes.strings() {
             match attribute {
-                (b"frame-pointer", b"none") => found.frame_pointer = FramePointer::None,
-                (b"frame-pointer", b"reserved") => found.frame_pointer = FramePointer::Reserved,
-                (b"frame-pointer", b"non-leaf") => found.frame_pointer = FramePointer::NonLeaf,
-                (b"frame-pointer", b"non-leaf-no-reserve") => found.frame_pointer = FramePointer::NonLeafNoReserve,
-                (b"frame-pointer", _) => found.frame_pointer = FramePointer::All,
                 (b"probe-stack", _) => {
                     let bytes = attributes.string("stack-probe-size").and_then(|bytes| bytes.parse().ok());
                     // Probing more often than was asked is harmless, and this much fits an immediate.

@@ -2,14 +2,14 @@
 
 use sieve_ir::Size;
 use sieve_isa::{Operand, PhysReg, operands};
+use sieve_machine::peephole::{OffsetAccess, Writer};
 use sieve_machine::UnwindOp;
 use smallvec::SmallVec;
 
 use super::layout::Save;
 use super::{BASE_POINTER, Layout, add_offset};
-use crate::access::{self, OffsetAccess};
+use crate::access::{self, Transfer};
 use crate::op;
-use crate::passes::Writer;
 use crate::registers::{FP, INTEGERS, PREDICATES, SCRATCH, SP, VECTORS, ZR, dwarf_number, v};
 
 /// A callee may assume that the stack has been touched within this many bytes above its stack pointer.
@@ -20,14 +20,14 @@ impl Save {
         [Some(self.first), self.second].into_iter().flatten()
     }
 
-    fn access(self, is_load: bool) -> OffsetAccess {
+    fn access(self, is_load: bool) -> Transfer {
         let forms = match (INTEGERS.contains(self.first), is_load) {
             (true, true) => &access::LOAD,
             (true, false) => &access::STORE,
             (false, true) => &access::LOAD_VECTOR,
             (false, false) => &access::STORE_VECTOR,
         };
-        let mut access = OffsetAccess::of(forms.scaled.of(8 * self.bytes as u32)).expect("an access with an offset");
+        let mut access = Transfer::of(forms.scaled.of(8 * self.bytes as u32)).expect("an access with an offset");
         access.is_pair = self.second.is_some();
         access
     }

@@ -2,11 +2,12 @@
 
 use sieve_ir::Size;
 use sieve_isa::{Opcode, Operand, PhysReg, Slot, operands};
+use sieve_machine::peephole::{OffsetAccess, Writer};
 use smallvec::SmallVec;
 
 use super::Layout;
-use crate::access::OffsetAccess;
-use crate::passes::Writer;
+use crate::access::Transfer;
+use crate::passes::Sequences;
 use crate::registers::{PREDICATE_SIZE, SCRATCH, SP, VECTOR_SIZE};
 use crate::{TABLE, op};
 
@@ -50,7 +51,7 @@ pub fn add_offset(out: &mut Writer, to: PhysReg, mut from: PhysReg, offset: Size
 
 /// Emits an instruction whose operand at `index` is `slot`, with a register in its place.
 pub fn resolve_slot(out: &mut Writer, layout: &Layout, opcode: Opcode, operands: &mut [Operand], index: usize, slot: Slot) {
-    let access = OffsetAccess::of(opcode);
+    let access = Transfer::of(opcode);
     let unit = match opcode {
         op::LDR_Z | op::STR_Z => VECTOR_SIZE,
         op::LDR_P | op::STR_P => PREDICATE_SIZE,

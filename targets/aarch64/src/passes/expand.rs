@@ -2,9 +2,10 @@
 
 use sieve_isa::{Link, Opcode, Operand, RegClass, Traits, operands};
 use sieve_machine::{Bank, Function, Inst};
+use sieve_machine::peephole::{Writer, same};
 use smallvec::SmallVec;
 
-use super::{Writer, same};
+use super::Sequences;
 use crate::frame::{Layout, resolve_slot};
 use crate::modifier::within_page;
 use crate::registers::{CLASSES, SCRATCH};

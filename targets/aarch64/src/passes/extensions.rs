@@ -3,6 +3,7 @@
 use cranelift_entity::packed_option::PackedOption;
 use cranelift_entity::{EntityRef, SecondaryMap};
 use sieve_isa::{Operand, VReg};
+use sieve_machine::peephole::for_each_block;
 use sieve_machine::{DebugOperand, Function, Inst};
 
 use crate::{TABLE, op};
@@ -57,7 +58,7 @@ pub fn remove_redundant(function: &mut Function) {
     }
 
     let mut replacements = SecondaryMap::<VReg, PackedOption<VReg>>::new();
-    super::for_each_block(function, |function, insts| {
+    for_each_block(function, |function, insts| {
         insts.retain(|inst| {
             let Some((to, from)) = as_extension(function, inst).filter(|(_, from)| is_clear[from.index()]) else { return true };
             replacements[to] = replacements[from].expand().unwrap_or(from).into();

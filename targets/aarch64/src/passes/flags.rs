@@ -2,9 +2,9 @@
 
 use sieve_isa::{Family, Opcode, Operand, Traits};
 use sieve_machine::{Function, Inst};
+use sieve_machine::peephole::{WINDOW, all_same, erase, sweep, writes};
 use smallvec::SmallVec;
 
-use super::{WINDOW, all_same, erase, sweep, writes};
 use crate::{Cc, TABLE, op};
 
 /// An operation, its form that also sets the flags, and its form that only sets them.

@@ -5,9 +5,9 @@
 
 use cranelift_entity::SecondaryMap;
 use sieve_isa::{JumpTable, Opcode, Operand, Symbol, operands};
+use sieve_machine::peephole::Writer;
 use sieve_machine::{Branches, Function, Inst, Offsets};
 
-use super::Writer;
 use crate::registers::SCRATCH;
 use crate::{Subtarget, op};
 

@@ -1,9 +1,10 @@
 //! What must wait until no pass can move or merge instructions: sequences with branches inside, and landing marks.
 
 use sieve_isa::{Opcode, Operand, Traits, operands};
+use sieve_machine::peephole::Writer;
 use sieve_machine::{Function, Inst};
 
-use super::{Writer, jump_tables};
+use super::{Sequences, jump_tables};
 use crate::frame::Attributes;
 use crate::modifier::{self, within_page};
 use crate::registers::{SP, ZR};

@@ -3,26 +3,24 @@
 mod expand;
 mod extensions;
 mod flags;
-mod indexing;
 mod jump_tables;
 mod late;
-mod pairs;
-mod writer;
+mod sequences;
 
 use std::ops::RangeInclusive;
 
 use sieve_ir::Loc;
 use sieve_isa::{Block, Opcode, Operand, RegSet, Table, operands};
 use sieve_machine::{Branches, ClassInfo, Context, FramePointer, Function, Inst, Registers, Target, relax_branches};
+use sieve_machine::peephole::{for_each_block, indexing, pairs};
 use smallvec::SmallVec;
 
-pub use self::writer::Writer;
+pub use self::sequences::Sequences;
+use crate::access::Transfer;
 use crate::frame::{self, Attributes, Pointers};
 use crate::registers::{CLASSES, FP, INTEGERS, PREDICATES, SCRATCH, VECTORS};
 use crate::{Cc, Subtarget, TABLE, feature, op, sve};
 
-/// How many instructions a pass looks through to find a partner for one.
-const WINDOW: usize = 20;
 
 impl Target for Subtarget {
     fn table(&self) -> &'static Table {
@@ -52,9 +50,9 @@ impl Target for Subtarget {
         extensions::remove_redundant(function);
         for_each_block(function, |function, insts| {
             flags::merge_comparisons(function, insts);
-            pairs::form(function, insts);
+            pairs::form::<Transfer>(function, insts);
         });
-        indexing::before_allocation(function);
+        indexing::before_allocation::<Transfer>(function);
         context.monitor.finished_on("peephole", function);
     }
 
@@ -66,8 +64,8 @@ impl Target for Subtarget {
         expand::run(self, function, &layout);
         if function.goal.optimises() {
             for_each_block(function, |function, insts| {
-                pairs::form(function, insts);
-                indexing::after_allocation(function, insts);
+                pairs::form::<Transfer>(function, insts);
+                indexing::after_allocation::<Transfer>(function, insts);
             });
         }
         if let Some(placement) = placement {
@@ -120,47 +118,4 @@ impl Branches for Subtarget {
     fn widen(&self, _: &mut Function, _: &Inst) -> Option<SmallVec<[Inst; 2]>> {
         None
     }
-}
-
-fn for_each_block(function: &mut Function, mut rewrite: impl FnMut(&mut Function, &mut Vec<Inst>)) {
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
-        let mut insts = std::mem::take(&mut function.blocks[block].insts);
-        rewrite(function, &mut insts);
-        function.blocks[block].insts = insts;
-    }
-}
-
-/// Whether two operands mean the same: by their registers once they have them, and by their values before.
-#[inline]
-fn same(one: &Operand, other: &Operand) -> bool {
-    match (one, other) {
-        (Operand::Reg(one), Operand::Reg(other)) => match (one.reg, other.reg) {
-            (Some(one), Some(other)) => one == other,
-            _ => one.value == other.value,
-        },
-        _ => one == other,
-    }
-}
-
-fn all_same(one: &[Operand], other: &[Operand]) -> bool {
-    one.len() == other.len() && one.iter().zip(other).all(|(one, other)| same(one, other))
-}
-
-/// Whether an instruction reads or writes a register. What a call clobbers does not count.
-fn touches(function: &Function, inst: &Inst, register: &Operand) -> bool {
-    function.operands(inst).iter().any(|operand| same(operand, register))
-}
-
-fn writes(function: &Function, inst: &Inst, register: &Operand) -> bool {
-    function.operands(inst).iter().any(|operand| operand.as_reg().is_some_and(|reg| reg.is_def()) && same(operand, register))
-}
-
-/// Stands for an instruction that has been merged into another, until [`sweep`] drops it.
-fn erase(function: &mut Function, inst: &mut Inst) {
-    *inst = function.build(Opcode::UNDEF, &[], inst.loc);
-}
-
-fn sweep(insts: &mut Vec<Inst>) {
-    insts.retain(|inst| inst.opcode != Opcode::UNDEF || !inst.operand_range().is_empty());
 }

@@ -236,12 +236,26 @@ fn logic(target: &Subtarget, s: &mut Selector, node: Node) -> VReg {
         Op::Or => (operand::ORR, operand::ORN),
         _ => (operand::EOR, operand::EON),
     };
-    for [one, other] in s.commuted(node) {
-        if let Some(inverted) = s.as_not(other).filter(|_| operand::is_worth_folding(s, other)) {
+    if let Some(mask) = s.as_const(right).and_then(|mask| encodable_where_stored(s, node, mask)) {
+        let left = s.reg(left);
+        return s.value(forms.immediate.of(32), &operands![left, mask]);
+    }
+    for [one, other] in s.commuted(node) { if let Some(inverted) = s.as_not(other).filter(|_| operand::is_worth_folding(s, other)) {
             return inverting.emit(s, one, inverted)[0];
         }
     }
     forms.emit_commuted(s, left, right)[0]
+}
+
+/// A logical immediate with the same low bits as `mask`, if all users of `node` store only those.
+fn encodable_where_stored(s: &Selector, node: Node, mask: i64) -> Option<i64> {
+    if operand::AND.accepts(s.ty(node).lane_bits(), mask) || s.use_count(node) > 4 {
+        return None;
+    }
+    let stored = |(user, index)| s.op(user).mem().filter(|_| matches!(s.op(user), Op::Store(_)) && index == 0).map(|mem| mem.ty.min_bits());
+    let bits = s.uses(node).try_fold(0, |widest, user| Some(stored(user)?.max(widest))).filter(|&bits| matches!(bits, 8 | 16))?;
+    let repeated = (mask as u64 & low_bits(bits)) * (0xffff_ffff / low_bits(bits));
+    Some(repeated as i64).filter(|&mask| operand::AND.accepts(32, mask))
 }
 
 /// An `or` that is better done as the addition that it is.
