@@ -56,6 +56,11 @@ fn require(condition: bool, fault: &str) -> Verdict {
     if condition { Ok(()) } else { Err(fault.to_owned()) }
 }
 
+/// Whether an instruction may be left out, or made again elsewhere. Only its results would be missed.
+fn is_optional(inst: &Inst) -> bool {
+    (inst.traits - Traits::LOADS).is_pure()
+}
+
 impl Checker {
     pub fn new(function: &Function, classes: &'static [ClassInfo]) -> Checker {
         let (mut phis, mut insts, mut definitions) = (SecondaryMap::new(), SecondaryMap::new(), SecondaryMap::new());
@@ -128,6 +133,9 @@ impl Checker {
         let mut has_ended = false;
         for (index, inst) in data.insts.iter().enumerate() {
             let is_same = |old: &&Inst| old.opcode == inst.opcode && old.operand_range() == inst.operand_range();
+            if inst.operand_range().end <= self.operands.len() {
+                while originals.next_if(|old| !is_same(old) && is_optional(old)).is_some() {}
+            }
             let verdict = if originals.next_if(is_same).is_some() {
                 let comes_first = matches!(inst.opcode, Opcode::ENTRY | Opcode::LANDING_PAD);
                 require(index == 0 || !comes_first, "it must come first").and_then(|()| self.run(function, inst, facts))
@@ -250,7 +258,7 @@ impl Checker {
                 let original = original.filter(|original| original.opcode == inst.opcode).ok_or("it is unknown")?;
                 let mut pairs = operands.iter().zip(&self.operands[original.operand_range()]);
                 let is_same = pairs.all(|(new, old)| new == old || new.value().is_some() && new.value() == old.value());
-                require(is_same && (original.traits - Traits::LOADS).is_pure(), "it does not make the same value")?;
+                require(is_same && is_optional(&original), "it does not make the same value")?;
                 return self.run(function, inst, facts);
             }
         };

@@ -25,6 +25,8 @@ pub struct Home {
     pub reg: Option<PhysReg>,
     /// Otherwise the register is only where a member of the web was last put.
     pub is_reserved: bool,
+    /// A fixed register that the web could not have for its whole life.
+    pub wish: Option<PhysReg>,
     /// No other register would do as well.
     pub is_firm: bool,
     /// It was chosen to survive calls.
@@ -96,6 +98,7 @@ impl Plan {
         self.queue.sort_unstable();
         for position in 0..self.queue.len() {
             let request = self.requests[self.queue[position].1 as usize];
+            self.homes[request.leader.index()].wish = request.fixed;
             if self.homes[request.leader.index()].reg.is_none()
                 && let Some(reg) = self.choose(&request, analysis, webs)
             {
@@ -104,6 +107,7 @@ impl Plan {
                 self.reserve(request.leader, reg, request.crossing, is_firm, analysis, webs);
             }
         }
+        values.crowded.iter().for_each(|&(point, units)| self.births.mark(point, units));
         for &value in &values.defined {
             if let Some(reg) = self.homes[webs.leader(value).index()].reg {
                 self.births.mark(values[value].def, values[value].units(reg));
@@ -185,6 +189,10 @@ impl Plan {
         if fixed.is_some_and(|reg| survivors.contains(reg)) {
             return fixed;
         }
+        // Some of its members may still find the register free.
+        if request.fixed.is_some() && request.crossing.destroyed.is_empty() && request.wanted == info.class {
+            return None;
+        }
         let affordable = if benefit >= FIRST_USE_COST { survivors } else { survivors & paid };
         if !(request.crossing.destroyed.is_empty() || request.needs_shelter() && narrow(&mut candidates, affordable)) {
             // A home that calls destroy is worth having only if they are rarer than the uses.
@@ -216,7 +224,7 @@ impl Plan {
             self.firm |= units;
         }
         let outlasts_calls = !crossing.destroyed.is_empty() && !crossing.destroyed.overlaps(units);
-        self.homes[leader.index()] = Home { reg: Some(reg), is_reserved: true, is_firm, outlasts_calls };
+        self.homes[leader.index()] = Home { reg: Some(reg), is_reserved: true, wish: None, is_firm, outlasts_calls };
     }
 
     /// Gives the members of each register list consecutive homes, the lists in the hottest blocks first.

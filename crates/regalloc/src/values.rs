@@ -37,6 +37,10 @@ pub struct Value {
     pub fixed_weight: f32,
     /// The frequencies of its uses, phis apart.
     pub weight: f32,
+    /// It is made where it is wanted, as part of a parallel move, and never at its definition.
+    pub is_deferred: bool,
+    /// Some operand reads it from whichever register it is in.
+    is_read_in_place: bool,
     uses: Range<u32>,
     recipe: u32,
 }
@@ -81,10 +85,12 @@ pub struct Neighbours {
 #[derive(Default)]
 pub struct Values {
     values: Vec<Value>,
-    /// Every value that the code defines, in the order of the definitions.
+    /// Every value that the code defines, in the order of the definitions, except those that are deferred.
     pub defined: Vec<VReg>,
     pub affinities: Vec<Affinity>,
     pub neighbours: Vec<Neighbours>,
+    /// The argument registers of each indirect call, at the point before it: its target should be elsewhere.
+    pub crowded: Vec<(Point, RegSet)>,
     /// The units that calls destroy. A function that must preserve one saves it in any case.
     pub destroyed_by_calls: RegSet,
     uses: Vec<Use>,
@@ -171,6 +177,8 @@ impl Values {
                 fixed: None,
                 fixed_weight: 0.0,
                 weight: 0.0,
+                is_deferred: false,
+                is_read_in_place: false,
                 uses: 0..0,
                 recipe: 0,
             }
@@ -180,11 +188,32 @@ impl Values {
         self.neighbours.clear();
         self.unsorted_uses.clear();
         self.recipes.clear();
+        self.crowded.clear();
         self.destroyed_by_calls = RegSet::EMPTY;
         for rank in order.blocks.keys() {
             self.scan_block(function, order, file, rank);
         }
         self.sort_uses();
+        self.defer_constants(function, order);
+    }
+
+    /// A constant that only phis and fixed operands read would be copied to them at best.
+    fn defer_constants(&mut self, function: &Function, order: &Order) {
+        for recipe in &self.recipes {
+            let Some(value) = function.defs(recipe).next().filter(|&value| !self[value].is_read_in_place) else {
+                continue;
+            };
+            let is_trivial = self[value].kind == Kind::Remade(1) && !recipe.has(Traits::LOADS | Traits::PSEUDO);
+            let frequency = |rank: Rank| order.blocks[rank].frequency;
+            self.values[value.index()].is_deferred = is_trivial
+                || matches!(self.uses(value), [only] if frequency(only.rank) <= frequency(self[value].def_rank))
+                    && self[value].kind == Kind::Remade(1);
+        }
+        let values = &self.values;
+        self.defined.retain(|value| !values[value.index()].is_deferred);
+        self.affinities.retain(|pair| {
+            !values[pair.source.index()].is_deferred && values[pair.source.index()].kind != Kind::Undefined
+        });
     }
 
     fn scan_block(&mut self, function: &Function, order: &mut Order, file: &RegisterFile, rank: Rank) {
@@ -211,6 +240,11 @@ impl Values {
                     }
                     _ => {}
                 }
+            }
+            let inputs = || function.registers(inst).filter(|reg| !reg.is_def());
+            if inst.has(Traits::CALL) && inputs().any(|reg| reg.reg.is_none()) {
+                let fixed = inputs().filter_map(|reg| reg.reg).fold(RegSet::EMPTY, |set, reg| set | RegSet::of(reg));
+                self.crowded.push((point - 1, fixed));
             }
             if inst.opcode == Opcode::COPY {
                 self.relate(&operands[0], &operands[1], frequency);
@@ -248,7 +282,9 @@ impl Values {
             self.define(value, here);
         } else {
             self.add_use(value, here);
-            self.values[value.index()].weight += frequency;
+            let info = &mut self.values[value.index()];
+            info.weight += frequency;
+            info.is_read_in_place |= reg.reg.is_none();
         }
         let info = &mut self.values[value.index()];
         if reg.reg.is_some() {

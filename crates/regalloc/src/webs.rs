@@ -7,7 +7,7 @@ use cranelift_entity::{EntityRef, PrimaryMap, entity_impl};
 use sieve_isa::VReg;
 
 use crate::order::Span;
-use crate::values::{Affinity, Kind};
+use crate::values::Affinity;
 use crate::{Analysis, refill};
 
 /// No web grows beyond this many spans, which bounds the cost of each merge.
@@ -102,7 +102,7 @@ impl Webs {
         }
         let mut affinities = std::mem::take(&mut self.by_weight);
         affinities.clear();
-        affinities.extend(values.affinities.iter().filter(|pair| values[pair.source].kind != Kind::Undefined));
+        affinities.extend(&values.affinities);
         affinities.sort_by_key(|pair| std::cmp::Reverse(pair.weight.to_bits()));
         for &Affinity { result, source, .. } in &affinities {
             if self.merge(result, source, analysis) && values[result].class == values[source].class {

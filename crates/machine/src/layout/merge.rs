@@ -90,7 +90,9 @@ impl Merger {
                 continue;
             } else if length > SHORTEST_TAIL || is_whole && length > 1 {
                 let is_cheap = theirs.frequency < COLD || function.goal.is_size();
-                tails.extend((is_free || is_cheap || is_whole && theirs.succs.is_empty()).then_some((length, member)));
+                tails.extend(
+                    (is_free || is_cheap || is_whole && length == ours.insts.len()).then_some((length, member)),
+                );
             }
         }
         tails.sort_unstable();

@@ -109,7 +109,8 @@ impl Walk<'_> {
         }
         let leader = self.webs.leader(value);
         let partner = self.webs.partner(leader).and_then(|partner| self.plan.homes[partner.index()].reg);
-        let hint = [self.plan.homes[leader.index()].reg, info.fixed, partner];
+        let home = self.plan.homes[leader.index()];
+        let hint = [home.wish, home.reg, info.fixed, partner];
         hint.into_iter().flatten().find(|&reg| free.contains(reg)).or_else(|| file.cheapest(free, width, self.paid()))
     }
 

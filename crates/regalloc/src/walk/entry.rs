@@ -188,7 +188,10 @@ impl Walk<'_> {
                 let home = self.home(value).filter(|&home| free.contains(home));
                 let outlasts_calls = self.plan.homes[self.webs.leader(value).index()].outlasts_calls;
                 let goes_home = phi.at_home > 0.2 || outlasts_calls || self.own.expected[value.index()].is_some();
-                let mut reg = home.filter(|_| goes_home).or(arrives_in);
+                let fixed = info
+                    .fixed
+                    .filter(|&reg| home.is_none() && free.contains(reg) && info.fixed_weight >= 0.9 * self.frequency);
+                let mut reg = home.filter(|_| goes_home).or(fixed).or(arrives_in);
                 if is_last_round && reg.is_none() {
                     reg = self.choose(value, free).or_else(|| {
                         let held = Held { value, reg: PhysReg(0), width: info.width, is_dirty: phi.is_dirty };

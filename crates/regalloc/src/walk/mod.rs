@@ -134,7 +134,10 @@ impl Walk<'_> {
                 self.send_strays_home(inst.loc);
             }
             self.point += 1;
-            if inst.opcode == Opcode::UNDEF {
+            if inst.opcode == Opcode::UNDEF
+                || inst.has(Traits::CHEAP | Traits::LOADS)
+                    && self.function.defs(&inst).any(|value| self.analysis.values[value].is_deferred)
+            {
                 continue;
             }
             if inst.has(Traits::COMMUTES) {

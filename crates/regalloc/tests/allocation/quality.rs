@@ -188,3 +188,20 @@ fn values_are_computed_near_their_uses_only_when_they_do_not_fit() {
         assert_eq!((total(&function, ADDED), monitor.counts.get("schedule.runs-reordered")), (0, reordered));
     }
 }
+
+#[test]
+fn a_constant_for_a_phi_is_made_on_its_edge_and_not_in_the_loop() {
+    let (mut code, [entry, body, exit]) = Builder::new([1.0, 15.0, 1.0]);
+    let [skipped] = inputs(code.at(entry), CONSTANT);
+    code.branch(exit, body, 0.5);
+    let [finished] = inputs(code.at(body), CONSTANT);
+    code.show(&[]);
+    code.branch(body, exit, 0.97);
+    let result = code.value(CORE);
+    code.at(exit).phi(result, &[skipped, finished]);
+    code.show(&[result]);
+    code.ret();
+    let (function, _) = allocated(code);
+    assert_eq!([entry, body].map(|block| count(&function, block, &[CONSTANT])), [1, 0]);
+    assert_eq!((total(&function, &[CONSTANT]), total(&function, ADDED)), (2, 0));
+}
