@@ -112,12 +112,19 @@ impl Graph {
         }
     }
 
+    /// Spaces the following nodes evenly. The more of them it takes, the wider the gaps must be, so that renumbering many
+    /// makes room for long (Dietz and Sleator, 1987).
     fn spread_orders_after(&mut self, mut node: Node) {
-        let mut step = 1 << 12;
-        while let Some(next) = self.next(node).filter(|&next| self.places[next].order < self.places[node].order + step)
-        {
-            self.places[next].order = self.places[node].order + step;
-            (node, step) = (next, step.min(ORDER_STEP / 4));
+        let floor = self.places[node].order;
+        let (mut count, mut end) = (1, self.next(node));
+        let room = |end: Node| self.places[end].order.saturating_sub(floor);
+        while let Some(crowded) = end.filter(|&end| room(end) / count < count << 12) {
+            (count, end) = (count + 1, self.next(crowded));
+        }
+        let step = end.map_or(ORDER_STEP, |end| room(end) / count);
+        for nth in 1..count {
+            node = self.next(node).expect("the nodes were counted");
+            self.places[node].order = floor + nth * step;
         }
     }
 

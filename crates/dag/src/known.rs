@@ -284,6 +284,8 @@ impl Graph {
             Op::InsertLane => any_of(&self.args(node)[..2]),
             Op::Shuffle(mask) if self.shuffle_lanes(mask).contains(&crate::ANY_LANE) => NOTHING,
             Op::Shuffle(_) if self.is_undef(self.arg(node, 1)) && self.picks_only_first(node) => arg(0),
+            // While its loop is being built, a phi has only its first value.
+            Op::Phi if self.args(node).len() == 1 => NOTHING,
             Op::Phi | Op::BuildVector | Op::Concat | Op::Shuffle(_) | Op::Narrow | Op::Splice(_) => {
                 any_of(self.args(node))
             }

@@ -55,10 +55,15 @@ impl<'a> Writer<'a> {
         self.insts.push(inst);
     }
 
+    /// The instruction that was written last.
+    pub fn last(&mut self) -> &mut Inst {
+        self.insts.last_mut().expect("an instruction was written")
+    }
+
     /// A branch within the sequence. It does not end the block.
     pub fn inner_branch(&mut self, opcode: Opcode, operands: &[Operand]) {
         self.emit(opcode, operands);
-        let branch = self.insts.last_mut().expect("it was just written");
+        let branch = self.last();
         branch.traits = branch.traits & Traits::READS_FLAGS | Traits::SIDE_EFFECTS;
     }
 

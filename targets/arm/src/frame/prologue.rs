@@ -131,10 +131,10 @@ fn epilogue(writer: &mut Writer, layout: &Layout, mut steps: &[Step], exit: Inst
         match step {
             Step::Push { saved, padding } if index == 0 && saved.contains(LR) && exit.opcode == op::RETURN => {
                 let results = SmallVec::<[Operand; 4]>::from_slice(writer.function.operands(&exit));
-                return pop(writer, ((saved | padding) - RegSet::of(LR)) | RegSet::of(PC), &results).traits |=
-                    exit.traits;
+                pop(writer, ((saved | padding) - RegSet::of(LR)) | RegSet::of(PC), &results);
+                return writer.last().traits |= exit.traits;
             }
-            Step::Push { saved, padding } if !saved.is_empty() => _ = pop(writer, saved | padding, &[]),
+            Step::Push { saved, padding } if !saved.is_empty() => pop(writer, saved | padding, &[]),
             Step::PushFloats(units) => transfer_floats(writer, op::VPOP_64, units, Role::Def),
             Step::SetFramePointer(_) => has_record = false,
             _ => add_offset(writer, SP, SP, step.bytes()),
@@ -162,7 +162,7 @@ pub fn push(writer: &mut Writer, registers: RegSet, read: RegSet) {
     };
 }
 
-pub fn pop<'a>(writer: &'a mut Writer, registers: RegSet, results: &[Operand]) -> &'a mut Inst {
+pub fn pop(writer: &mut Writer, registers: RegSet, results: &[Operand]) {
     let list = registers.0 as i64;
     match [op::POP_N, op::POP].into_iter().find(|&opcode| TABLE.accepts(opcode, 0, list)) {
         Some(opcode) => writer.emit(opcode, &[&list_operands(list, registers, Role::Def), results].concat()),

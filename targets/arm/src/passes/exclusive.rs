@@ -67,7 +67,7 @@ fn update(writer: &mut Writer, inst: &Inst) -> Operand {
     let [old, mut new, status, value, address, how, bits, ordering] = writer.operands(inst);
     access(writer, false, bits, ordering, &[old, address]);
     let how = UPDATES[how.as_imm().unwrap_or(0) as usize];
-    let mut combine = |opcode| _ = writer.emit(opcode, &[new, old, value]);
+    let mut combine = |opcode| writer.emit(opcode, &[new, old, value]);
     match how {
         Rmw::Exchange => new = value,
         Rmw::Add => combine(op::ADD_RR),
@@ -80,7 +80,8 @@ fn update(writer: &mut Writer, inst: &Inst) -> Operand {
                 if how == Rmw::Min(sign) { sieve_dag::Cond::greater(sign) } else { sieve_dag::Cond::less(sign) };
             writer.emit(if sign == Sign::Signed { op::SBFX } else { op::UBFX }, &operands![new, old, 0, bits]);
             writer.emit(op::CMP_RR, &[new, value]);
-            writer.emit(op::MOV_R_N, &[new, value]).predicate = Cc::from(loses).predicate();
+            writer.emit(op::MOV_R_N, &[new, value]);
+            writer.last().predicate = Cc::from(loses).predicate();
         }
     }
     if how == Rmw::Nand {

@@ -54,7 +54,8 @@ fn expand(writer: &mut Writer, inst: Inst) {
                 None => (rows(class_of(&to))[0], from),
             };
             if to.phys() != from.phys() {
-                let moved = writer.emit(opcode, &[to, from]);
+                writer.emit(opcode, &[to, from]);
+                let moved = writer.last();
                 (moved.predicate, moved.traits) =
                     (Cc::from_operand(&cc).predicate(), TABLE.traits(op::MOVE_IF) - Traits::PSEUDO);
             }

@@ -40,7 +40,18 @@ impl Spill {
         let shift = self.lane_bytes().ilog2();
         let offset = dag.shl_imm(index, shift.into());
         let align_log2 = if dag.is_zero(index) { self.mem.align_log2 } else { self.mem.align_log2.min(shift as u8) };
-        (Mem { ty: ty.with_lane(self.mem.ty), align_log2, ..self.mem }, dag.add(self.address, offset))
+        let mem = if dag.is_zero(index) { self.mem } else { self.anywhere(dag) };
+        (Mem { ty: ty.with_lane(self.mem.ty), align_log2, ..mem }, dag.add(self.address, offset))
+    }
+
+    /// An access at an unknown offset in the slot.
+    fn anywhere(&self, dag: &mut Dag) -> Mem {
+        let accesses = &mut dag.function.accesses;
+        let access = self
+            .mem
+            .access
+            .map(|whole| accesses.push(sieve_machine::Access { offset: None, align_log2: 0, ..accesses[whole] }));
+        Mem { access: access.into(), ..self.mem }
     }
 
     fn store(&self, dag: &mut Dag, value: Node, index: Node) {
@@ -58,7 +69,8 @@ impl Spill {
     /// The lanes with these indices, which are `i32`s.
     fn gather(&self, dag: &mut Dag, ty: Ty, indices: Node) -> Node {
         let shift = self.lane_bytes().ilog2() as u8;
-        let mem = Mem { ty: ty.with_lane(self.mem.ty), align_log2: shift.min(self.mem.align_log2), ..self.mem };
+        let mem =
+            Mem { ty: ty.with_lane(self.mem.ty), align_log2: shift.min(self.mem.align_log2), ..self.anywhere(dag) };
         let all = dag.truth(ty.as_mask(), true);
         let lanes = dag.node(
             Op::Gather(Indexing { bits: 32, sign: Sign::Unsigned, shift }, mem),
