@@ -1,6 +1,6 @@
 //! What is known about whole lanes: which masks lie within which, where a vector is zero, and how narrow it could be.
 
-use sieve_dag::{Dag, Extend, Graph, Node, Op, Sign, Ty};
+use sieve_dag::{Dag, Extend, Graph, Node, Nodes, Op, Sign, Ty};
 
 const DEPTH: u32 = 5;
 
@@ -102,4 +102,24 @@ pub fn common_narrow(graph: &Graph, values: [Node; 2]) -> Option<(Sign, Ty)> {
 /// Whether the target has masks in registers of their own, and so operations that leave inactive lanes alone.
 pub fn has_predicates(dag: &Dag, ty: Ty) -> bool {
     ty.is_vector() && dag.legal_ty(ty.as_mask()).is_mask()
+}
+
+/// The lanewise nodes that `root` depends on, down to the leaves and with operands first, if nothing else uses any but
+/// the leaves.
+pub fn private_region(graph: &Graph, root: Node, is_leaf: impl Fn(Node) -> bool) -> Option<Nodes> {
+    const LIMIT: usize = 64;
+    let (mut nodes, mut pending) = (Nodes::new(), Nodes::from_slice(graph.args(root)));
+    while let Some(&node) = pending.last() {
+        let is_inner = graph.op(node).is_lanewise() && graph.block(node) == graph.block(root) && !graph.is_pinned(node);
+        if !graph.ty(node).is_vector() || !(is_inner || is_leaf(node)) || nodes.len() + pending.len() > LIMIT {
+            return None;
+        }
+        match graph.args(node).iter().find(|arg| !is_leaf(node) && !nodes.contains(arg)) {
+            Some(&arg) => pending.push(arg),
+            None => nodes.extend(pending.pop()),
+        }
+    }
+    let is_private =
+        |&node: &Node| is_leaf(node) || graph.users(node).all(|user| user == root || nodes.contains(&user));
+    nodes.iter().all(is_private).then_some(nodes)
 }

@@ -140,7 +140,7 @@ fn fields_of_records(dag: &Dag, node: Node) -> Option<Nodes> {
     let (size, stride) = (own.mem.ty.lane().size().fixed, dag.as_const(stride)?);
     let count = Some(stride / size).filter(|count| (2..=4).contains(count) && count * size == stride)? as usize;
     let is_sibling = |other: Node| {
-        let data = if is_load { dag.ty(other) } else { dag.operand_ty(other) };
+        let data = if is_load { own.mem.ty } else { dag.operand_ty(other) };
         addresses(dag, other).is_some_and(|its| {
             (its.offsets, its.indexing, its.mem.ty, data) == (own.offsets, own.indexing, own.mem.ty, own.mem.ty)
         }) && dag.op(other).is_load() == is_load
@@ -164,13 +164,17 @@ fn fields_of_records(dag: &Dag, node: Node) -> Option<Nodes> {
 pub fn gathers_to_interleaved_load(dag: &mut Dag, node: Node) -> Option<Node> {
     let gathers = fields_of_records(dag, node)?;
     let (first, mask) = (addresses(dag, gathers[0])?, dag.load_mask(node));
-    let records = Records::new(dag, first.mem, first.mem.ty, gathers.len() as u32, true, true)?;
+    let records =
+        Records::new(dag, first.mem.with_extend(Extend::Any), first.mem.ty, gathers.len() as u32, true, true)?;
     let earliest = gathers.iter().copied().reduce(|one, other| if dag.precedes(one, other) { one } else { other })?;
     let (base, offset) = dag.split_offset(first.base);
     dag.set_cursor(earliest);
     let address = dag.offset_address(base, Size::fixed(offset));
     let fields = records.load(dag, address, mask);
-    gathers.iter().zip(fields).for_each(|(&gather, field)| dag.replace(gather, field));
+    for (&gather, field) in gathers.iter().zip(fields) {
+        let extended = dag.resize(field, dag.ty(gather), dag.op(gather).mem()?.extend);
+        dag.replace(gather, extended);
+    }
     Some(node)
 }
 

@@ -14,6 +14,7 @@ mod mask_bits;
 mod masked;
 mod memory;
 mod narrow;
+mod region;
 mod select;
 mod shuffle;
 mod sums;
@@ -22,7 +23,7 @@ use sieve_dag::{Op, Rule, Ty, rules};
 
 use self::{algebra::*, bits::*, casts::*, compare::*, division::*, extending::*, float::*, gather::*};
 use self::{halves::*, mask_bits::*};
-use self::{interleave::*, masked::*, memory::*, narrow::*, select::*, shuffle::*, sums::*};
+use self::{interleave::*, masked::*, memory::*, narrow::*, region::*, select::*, shuffle::*, sums::*};
 
 pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
     match op {
@@ -78,6 +79,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
             narrow_load,
             form_saturating_truncation,
             narrow_arithmetic,
+            narrow_region,
             cast_splat,
             drop_unused_bits
         ],
@@ -87,7 +89,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
             rules![select_on_inverse, select_of_truths, select_zeroed_lanes, drop_inner_select, select_before_extension]
         }
         Op::Branch => rules![branch_on_inverse],
-        Op::Phi => rules![drop_trivial_phi, narrow_accumulator],
+        Op::Phi => rules![drop_trivial_phi, narrow_accumulator, narrow_extreme],
         Op::FAdd | Op::FSub => rules![fuse_multiply_add, add_negated_float],
         Op::FMul => rules![double_by_adding],
         Op::FNeg => rules![cancel_negations],

@@ -61,6 +61,15 @@ pub fn in_lanes_of(dag: &mut Dag, value: Node, mask: Node) -> Option<Node> {
         if let Some([_, chosen, _]) = dag.as_op(value, Op::Select).filter(|&[own, _, _]| is_within(dag, mask, own)) {
             return Some(chosen);
         }
+        // A mask that is confined already serves as well, and may leave the wider one with no other user.
+        if let Some([own, yes, no]) =
+            dag.as_single(value, Op::Select).filter(|&[own, _, _]| dag.ty(own) == dag.ty(mask))
+            && has_predicates(dag, dag.ty(value))
+            && let Some(confined) =
+                [[mask, own], [own, mask]].iter().find_map(|args| dag.find(Op::And, dag.ty(mask), args))
+        {
+            return Some(dag.select(confined, yes, no));
+        }
         let is_private = dag.has_one_use(value)
             && dag.op(value).is_lanewise()
             && !dag.is_pinned(value)

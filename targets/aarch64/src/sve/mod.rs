@@ -12,14 +12,17 @@ pub mod fixed;
 mod flags;
 mod intrinsics;
 mod lower;
+mod passes;
 mod rules;
 mod select;
 mod support;
+mod weave;
 
 pub use flags::before_allocation;
 pub use intrinsics::{intrinsic, intrinsic_id};
 pub use lower::{lower, lower_illegal};
-pub use rules::{finish, prepare, rules};
+pub use passes::{finish, prepare};
+pub use rules::rules;
 pub use select::{condition, select};
 use sieve_dag::{Dag, Indexing, Node, Op, Sign, TargetOp, Ty, TypeAction};
 use sieve_isa::Opcode;

@@ -14,10 +14,6 @@ pub fn rules(_: &Subtarget, op: Op, ty: Ty) -> &'static [Rule] {
     }
 }
 
-pub fn prepare(_: &Subtarget, _: &mut Dag) {}
-
-pub fn finish(_: &Subtarget, _: &mut Dag) {}
-
 /// A mask with lanes at least as wide sees none of the padding that `ToBytes` cleared.
 pub fn narrowed_mask(dag: &mut Dag, bytes: Node, ty: Ty) -> Option<Node> {
     let source = match dag.as_op(bytes, Own::ToBytes.op()) {

@@ -12,6 +12,8 @@ use crate::{Cc, Subtarget};
 
 /// How far [`is_clean`] looks.
 const CLEAN_DEPTH: u32 = 5;
+/// How deep a tree of `and` is taken apart.
+const CHAIN_DEPTH: u32 = 3;
 
 pub fn select(s: &mut Selector, node: Node) -> Option<VReg> {
     let (ty, first) = (s.ty(node), s.arg(node, 0));
@@ -151,26 +153,45 @@ fn compare_floats(s: &mut Selector, within: VReg, cond: FCond, node: Node) -> VR
     emit!(s, family.of(bits), within, left, right)
 }
 
-/// Every row of predicate logic has a governing operand, which gives one `and` for nothing.
+/// How many comparisons a tree of `and` has that can go under the rest of it.
+fn chained_compares(s: &Selector, node: Node, depth: u32) -> u32 {
+    match s.op(node) {
+        _ if !s.can_fold(node) => 0,
+        Op::Cmp(_) | Op::FCmp(_) | Op::Trunc => 1,
+        Op::And if depth > 0 => s.args(node).iter().map(|&arg| chained_compares(s, arg, depth - 1)).sum(),
+        _ => 0,
+    }
+}
+
+/// `and within, node`.
+fn governed(s: &mut Selector, within: VReg, node: Node, depth: u32) -> VReg {
+    match s.op(node) {
+        _ if !s.can_fold(node) => emit!(s, MOV_PPP, within, node),
+        Op::Cmp(_) | Op::FCmp(_) | Op::Trunc => compare(s, within, node),
+        Op::And if depth > 0 && chained_compares(s, node, depth) > 0 => {
+            s.operands::<2>(node).into_iter().fold(within, |within, part| governed(s, within, part, depth - 1))
+        }
+        Op::And | Op::Or | Op::Xor => match logic_row(s, node) {
+            (NOT_PPP, [a, _]) => emit!(s, NOT_PPP, within, a),
+            (opcode, [a, b]) => emit!(s, opcode, within, a, b),
+        },
+        _ => emit!(s, MOV_PPP, within, node),
+    }
+}
+
+/// Comparisons and predicate logic have a governing operand, which gives one `and` for nothing.
 fn logic(s: &mut Selector, node: Node) -> VReg {
     if s.op(node) == Op::And {
-        let orders = s.commuted(node);
-        let is_compare = |it| matches!(s.op(it), Op::Cmp(_) | Op::FCmp(_) | Op::Trunc) && s.can_fold(it);
-        // The later comparison goes under the earlier one.
-        let later_first = if s.block(orders[0][0]) == s.block(orders[0][1]) && s.precedes(orders[0][1], orders[0][0]) {
-            [orders[1], orders[0]]
-        } else {
-            orders
+        let gain = |it| match s.op(it) {
+            Op::Cmp(_) | Op::FCmp(_) | Op::Trunc if s.can_fold(it) => 2,
+            Op::And | Op::Or | Op::Xor if s.can_fold(it) => 1 + 2 * chained_compares(s, it, CHAIN_DEPTH).min(1),
+            _ => 0,
         };
-        if let Some([within, comparison]) = later_first.into_iter().find(|&[_, it]| is_compare(it)) {
-            let within = s.reg(within);
-            return compare(s, within, comparison);
-        }
-        if let Some([within, inner]) =
-            orders.into_iter().find(|&[_, it]| matches!(s.op(it), Op::And | Op::Or | Op::Xor) && s.can_fold(it))
-        {
-            let (opcode, [a, b]) = logic_row(s, inner);
-            return if opcode == NOT_PPP { emit!(s, opcode, within, a) } else { emit!(s, opcode, within, a, b) };
+        let [a, b] = s.operands(node);
+        let [outer, inner] = if gain(a) > gain(b) { [b, a] } else { [a, b] };
+        if gain(inner) > 0 {
+            let within = s.reg(outer);
+            return governed(s, within, inner, CHAIN_DEPTH);
         }
     }
     match logic_row(s, node) {
@@ -214,7 +235,7 @@ fn is_clean(s: &Selector, mask: Node, phi: Option<Node>, depth: u32) -> bool {
                     FCond::Oeq | FCond::Ogt | FCond::Oge | FCond::Olt | FCond::Ole | FCond::Une | FCond::Uno
                 )
         }
-        Op::Splat => s.is_zero(mask),
+        Op::Splat => !s.is_all_ones(mask),
         Op::And => s.args(mask).iter().any(operand),
         Op::Or | Op::Xor | Op::Reverse | Op::ExtractSubvector(_) | Op::Freeze => s.args(mask).iter().all(operand),
         Op::Phi => s.args(mask).len() <= 4 && s.args(mask).iter().all(operand),

@@ -171,6 +171,12 @@ fn contiguous(
             inputs.extend([s.reg(base).into(), s.reg(index).into()]);
             return Some(opcode);
         }
+        // Records are longer than their lanes, and accesses to records of one length share the index.
+        let longer = |[base, offset]: [Node; 2]| Some((base, s.as_shift(offset, Op::Shl).filter(|it| it.1 > shift)?));
+        if let Some((base, (index, amount))) = s.as_add(address).filter(|_| s.can_fold(address)).and_then(longer) {
+            inputs.extend([s.reg(base).into(), emit!(s, LSL_RI_X, index, amount - shift).into()]);
+            return Some(opcode);
+        }
         // A constant index can be shared and hoisted, which the sum cannot.
         let (base, offset) = s.split_offset(address);
         if offset != 0 && offset.trailing_zeros() >= shift && s.can_fold(address) {

@@ -110,6 +110,11 @@ pub fn fused(s: &mut Selector, node: Node) -> Option<VReg> {
             let (part, value) = as_part(s, value)?;
             Some(emit!(s, part.of(SHIFT).of(bits), value, amount))
         }
+        // Unlike `and` and `sxt`, this leaves its source alone.
+        Op::And | Op::SignExtendLow(_) => {
+            let (part, value) = as_part(s, node).filter(|&(_, value)| s.is_needed(value))?;
+            Some(emit!(s, part.of(SHIFT).of(bits), value, 0))
+        }
         Op::Xor => s.commuted(node).into_iter().find_map(|operands| exclusive(s, operands)),
         Op::Or => s.commuted(node).into_iter().find_map(|operands| inclusive(s, operands)),
         _ => None,
