@@ -19,7 +19,7 @@
 #define LAST(a, b, c) FOUR(a, b, c, 0) FOUR(a, b, c, 3) FOUR(a, b, c, 6)
 #define THIRD(a, b) LAST(a, b, 1) LAST(a, b, 2) LAST(a, b, 5)
 #define SECOND(a) THIRD(a, 1) THIRD(a, 2) THIRD(a, 4)
-SECOND(0) SECOND(3) SECOND(5)
+SECOND(0) THIRD(5, 2)
 
 SHUFFLE(repeat, uint8_t, 8, 11, 11, -1, 11, 11, 11, 11, 11)
 SHUFFLE(repeat_pair, uint16_t, 8, 2, 3, 2, 3, -1, 3, 2, -1)

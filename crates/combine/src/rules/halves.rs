@@ -55,3 +55,19 @@ pub fn load_one_part(dag: &mut Dag, node: Node) -> Option<Node> {
         })
     })
 }
+
+/// `add (add x, constant), y` → `add (add x, y), constant`, where a narrowing shift can take it as its rounding.
+pub fn add_constant_last(dag: &mut Dag, node: Node) -> Option<Node> {
+    let as_terms = |[inner, other]: [Node; 2]| {
+        let [value, constant] = dag.as_single(inner, Op::Add).filter(|_| dag.block(inner) == dag.block(node))?;
+        let is_product = |term: Node| matches!(dag.op(term), Op::Mul | Op::Add) && dag.block(term) == dag.block(node);
+        (dag.as_power_of_two(constant).is_some() && is_product(value) && is_product(other))
+            .then_some([value, other, constant])
+    };
+    let [value, other, constant] =
+        dag.commuted(node).into_iter().find_map(as_terms).filter(|_| dag.phase < Phase::Legal)?;
+    (!crate::lanes::has_predicates(dag, dag.ty(node))).then(|| {
+        let sum = dag.add(value, other);
+        dag.add(sum, constant)
+    })
+}

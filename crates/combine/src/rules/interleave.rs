@@ -137,7 +137,8 @@ fn as_interleaving_shuffle(dag: &mut Dag, shuffle: Node, count: usize) -> Option
         let mut starts = (0..).zip(run).filter(|&(_, &lane)| lane != ANY_LANE).map(|(index, &lane)| lane - index);
         starts.next().is_none_or(|start| starts.all(|other| other == start)) || run.iter().all(|&lane| lane == run[0])
     };
-    (lanes.len() % count == 0 && lanes.len() > count && runs.iter().all(is_run))
+    let is_splat = lanes.iter().all(|&lane| lane == lanes[0]);
+    (lanes.len() % count == 0 && lanes.len() > count && !is_splat && runs.iter().all(is_run))
         .then(|| runs.iter().map(|run| dag.shuffle(first, second, run)).collect())
 }
 

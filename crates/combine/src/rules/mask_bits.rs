@@ -1,4 +1,4 @@
-//! Questions about a mask that were asked of its bits, on a target where gathering those bits is costly.
+//! Masks on a target that keeps them as lanes of all ones or zeros, where gathering their bits is costly.
 
 use sieve_dag::{Cond, Dag, Extend, Flags, Node, Op, Phase, Reduction, Ty};
 
@@ -38,12 +38,30 @@ pub fn test_mask_bits(dag: &mut Dag, node: Node) -> Option<Node> {
 /// `trailing_zeros (bitcast mask)` → `first_lane mask`, and `popcount (bitcast mask)` → `count_lanes mask`.
 pub fn count_mask_bits(dag: &mut Dag, node: Node) -> Option<Node> {
     let (bits, ty) = (dag.arg(node, 0), dag.ty(node));
-    let mask = as_mask_bits(dag, bits).filter(|_| is_only_asked(dag, bits))?;
+    let inverted = dag.as_not(bits).filter(|&inner| dag.op(inner) == Op::Bitcast);
+    let source = inverted.unwrap_or(bits);
+    let mask = as_mask_bits(dag, source)?;
     let op = match dag.op(node) {
         Op::Popcount => Op::CountLanes,
-        _ if dag.op(bits) == Op::Bitcast || dag.has(node, Flags::NON_ZERO) => Op::FirstLane,
+        _ if inverted.is_none() && !is_only_asked(dag, bits) => return None,
+        _ if dag.op(source) == Op::Bitcast || dag.has(node, Flags::NON_ZERO) => Op::FirstLane,
         _ => return None,
     };
+    let mask = if inverted.is_some() { dag.not(mask) } else { mask };
     let count = dag.node(op, Ty::I32, &[mask]);
     Some(dag.resize(count, ty, Extend::Zero))
+}
+
+/// `add x, (zext mask)` → `sub x, (sext mask)`, and the reverse for a subtraction.
+pub fn add_mask(dag: &mut Dag, node: Node) -> Option<Node> {
+    let (ty, adds) = (dag.ty(node), dag.op(node) == Op::Add);
+    let as_term = |[value, term]: [Node; 2]| {
+        let [mask] = dag.as_single(term, Op::Ext(Extend::Zero))?;
+        dag.ty(mask).is_mask().then_some((value, mask))
+    };
+    let (value, mask) = dag.commuted(node).into_iter().take(1 + usize::from(adds)).find_map(as_term)?;
+    (dag.legal_ty(ty).is_vector() && !has_predicates(dag, ty)).then(|| {
+        let negated = dag.resize(mask, ty, Extend::Sign);
+        dag.binary(if adds { Op::Sub } else { Op::Add }, value, negated)
+    })
 }

@@ -13,6 +13,8 @@ struct Constraint<'a> {
     is_early: bool,
     /// The argument is the address of the operand.
     is_indirect: bool,
+    /// An input must be in the same register as this output.
+    is_matched: bool,
     codes: &'a str,
 }
 
@@ -169,6 +171,8 @@ impl Builder<'_, '_> {
                 is_output: marks.contains('='),
                 is_early: marks.contains('&'),
                 is_indirect: marks.contains('*'),
+                is_matched: marks.contains('=')
+                    && text.split(',').flat_map(alternatives).any(|code| code.parse() == Ok(statement.outputs.len())),
                 codes,
             };
             let (value, ty) = if constraint.is_output && !constraint.is_indirect {
@@ -232,8 +236,13 @@ impl Builder<'_, '_> {
             statement.add_use(None, constant);
             return Some(());
         }
-        let register = choices.iter().find(|choice| matches!(choice, AsmConstraint::Register { .. }));
-        let allows_memory = choices.iter().any(|choice| matches!(choice, AsmConstraint::Memory));
+        let registers = choices.iter().filter_map(|choice| match choice {
+            AsmConstraint::Register { count, .. } => Some((count, choice)),
+            _ => None,
+        });
+        let register = registers.min_by_key(|&(count, _)| count).map(|(_, choice)| choice);
+        let allows_memory =
+            !constraint.is_matched && choices.iter().any(|choice| matches!(choice, AsmConstraint::Memory));
         match (register, value) {
             (_, Some(address)) if constraint.is_indirect && allows_memory => {
                 self.bind_memory(statement, constraint, address)

@@ -13,6 +13,10 @@ impl Legaliser {
             return dag.resize(value, ty, extend);
         }
         let mut wide = self.converted(dag, value);
+        if extend == Extend::Sign && dag.ty(value) == Ty::I1 && dag.is_boolean(wide) && dag.is_legal_type(ty) {
+            let bit = dag.resize(wide, ty, Extend::Zero);
+            return dag.neg(bit);
+        }
         let is_shrinking = ty.lane_bits() < dag.ty(wide).lane_bits();
         // One instruction sign-extends a byte to a whole register.
         let is_one_step = extend == Extend::Sign && ty == dag.pointer && !dag.is_extended(wide, bits, extend);

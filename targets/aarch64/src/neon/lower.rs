@@ -11,6 +11,7 @@ pub fn lower(target: &Subtarget, dag: &mut Dag, node: Node) -> Option<Node> {
     let is_native = support::natively(target, op, ty, from);
     let lowered = match op {
         Op::Machine(opcode) => widening::choose_variant(dag, node, opcode),
+        Op::Add | Op::FAdd | Op::Min(_) | Op::Max(_) if is_native && ty.min_lanes() > 1 => reduce::pairwise(dag, node),
         Op::Mul => widening::long_product(dag, node),
         Op::Reduce(reduction) => reduce::lower(target, dag, node, reduction),
         Op::PartialSum | Op::Dot(..) => reduce::partial_sum(target, dag, node),
@@ -46,6 +47,7 @@ fn lower_native(target: &Subtarget, dag: &mut Dag, node: Node) -> Option<Node> {
         InsertSubvector(_) | Reverse | Splice(_) | Interleave(_) | Deinterleave(_) | MulHigh(_) => {
             expand::expand(dag, node)
         }
+        CountLanes => reduce::count_lanes(dag, node),
         FirstLane => reduce::first_lane(dag, node),
         Select if from.is_vector() => select_constant(dag, node),
         Shl | Shr(_) if dag.as_shift(node, op).is_none() => {

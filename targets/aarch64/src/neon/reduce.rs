@@ -1,7 +1,7 @@
 //! Sums and other reductions across the lanes of a vector.
 
 use sieve_dag::legalise::expand;
-use sieve_dag::{Dag, Extend, Flags, Nans, Node, Nodes, Op, Reduction, Sign, Ty};
+use sieve_dag::{Cond, Dag, Extend, Flags, Nans, Node, Nodes, Op, Reduction, Sign, Ty};
 
 use super::{arranged, filling, row, support};
 use crate::{Subtarget, op};
@@ -19,6 +19,9 @@ pub fn lower(target: &Subtarget, dag: &mut Dag, node: Node, reduction: Reduction
     let is_mask = from.is_int() && dag.sign_bits(vector) == from.lane_bits();
     let (across, pairwise) = match reduction {
         Add if let Some(sum) = sum_of_extended(target, dag, node) => return Some(sum),
+        Or | And | Max(Unsigned) | Min(Unsigned) if is_mask && is_only_tested(dag, node) => {
+            return test_mask(dag, vector, matches!(reduction, Or | Max(_)), ty);
+        }
         Or | And | Max(Unsigned) | Min(Unsigned) if is_mask => {
             from = filling(Ty::int(from.lane_bits().min(32)), from.min_bits());
             vector = dag.bitcast(vector, from);
@@ -48,6 +51,50 @@ pub fn lower(target: &Subtarget, dag: &mut Dag, node: Node, reduction: Reduction
     let total = row(dag, across, from, filling(from, 64), &[vector])
         .or_else(|| row(dag, pairwise, from, from, &[vector, vector]))?;
     Some(first(dag, total, ty))
+}
+
+/// Whether only the lowest bit of a result is looked at.
+fn is_only_tested(dag: &Dag, node: Node) -> bool {
+    dag.use_count(node) <= 4 && dag.users(node).all(|user| dag.as_op_imm(user, Op::And) == Some((node, 1)))
+}
+
+/// Whether any lane of a mask is set, or all are. One pairwise step is quicker than a reduction across the register.
+fn test_mask(dag: &mut Dag, mut mask: Node, is_any: bool, ty: Ty) -> Option<Node> {
+    if dag.ty(mask).min_bits() == 128 {
+        let folded = dag.machine(if is_any { op::UMAXP_V_4S } else { op::UMINP_V_4S }, Ty::I32.by(4), &[mask, mask]);
+        mask = dag.part(folded, Ty::I32.by(2), 0);
+    }
+    let bits = dag.bitcast(mask, Ty::I64);
+    let truth = if is_any { dag.cmp_imm(Cond::Ne, bits, 0) } else { dag.cmp_imm(Cond::Eq, bits, -1) };
+    Some(dag.resize(truth, ty, Extend::Zero))
+}
+
+/// An operation on the even and the odd lanes of the same two vectors.
+pub fn pairwise(dag: &mut Dag, node: Node) -> Option<Node> {
+    let (ty, terms) = (dag.ty(node), dag.operands::<2>(node));
+    let [even, odd] = if ty.min_lanes() == 2 { [op::ZIP1_V, op::ZIP2_V] } else { [op::UZP1_V, op::UZP2_V] }
+        .map(|family| arranged(family, ty));
+    let [even, odd] = [Op::Machine(even?), Op::Machine(odd?)];
+    let ops = terms.map(|term| dag.op(term));
+    ((ops == [even, odd] || ops == [odd, even]) && dag.args(terms[0]) == dag.args(terms[1]) && !dag.is_pinned(node))
+        .then_some(())?;
+    let family = match dag.op(node) {
+        Op::Add => op::ADDP_V,
+        Op::FAdd => op::FADDP_V,
+        Op::Min(Sign::Signed) => op::SMINP_V,
+        Op::Max(Sign::Signed) => op::SMAXP_V,
+        Op::Min(Sign::Unsigned) => op::UMINP_V,
+        _ => op::UMAXP_V,
+    };
+    row(dag, family, ty, ty, &dag.arg_list(terms[0]))
+}
+
+/// Each lane that is set is minus one.
+pub fn count_lanes(dag: &mut Dag, node: Node) -> Option<Node> {
+    let mask = dag.arg(node, 0);
+    let sum = dag.node(Op::Reduce(Reduction::Add), dag.ty(mask).lane(), &[mask]);
+    let sum = dag.resize(sum, dag.ty(node), Extend::Sign);
+    Some(dag.neg(sum))
 }
 
 fn first(dag: &mut Dag, vector: Node, ty: Ty) -> Node {

@@ -33,7 +33,7 @@ pub fn natively(target: &Subtarget, op: Op, result: Ty, operand: Ty) -> bool {
         FMin(nans) | FMax(nans) => nans != Nans::IgnoreAll && computes(result),
         Splat | BuildVector | ExtractLane | InsertLane | Shuffle(_) | Concat | ExtractSubvector(_)
         | InsertSubvector(_) => true,
-        Reverse | Splice(_) | Interleave(_) | Deinterleave(_) | FirstLane => true,
+        Reverse | Splice(_) | Interleave(_) | Deinterleave(_) | FirstLane | CountLanes => true,
         Reduce(reduction) => match reduction {
             Reduction::Add | Reduction::And | Reduction::Or | Reduction::Xor => true,
             Reduction::Min(_) | Reduction::Max(_) => from < 64,

@@ -135,7 +135,7 @@ const BY_WORD: [(Family, Family, bool); 4] = [
 
 /// The form of a multiplying row that reads its factors where they are: in one lane, or in high halves.
 pub fn choose_variant(dag: &mut Dag, node: Node, opcode: Opcode) -> Option<Node> {
-    if let Some(by_lane) = fuse_doubling(dag, node, opcode).or_else(|| with_group_of_lanes(dag, node, opcode)) {
+    if let Some(by_lane) = with_group_of_lanes(dag, node, opcode) {
         return Some(by_lane);
     }
     let index = BY_LANE.iter().chain(&BY_WORD).position(|(family, ..)| family.contains(opcode))?;
@@ -165,22 +165,6 @@ pub fn choose_variant(dag: &mut Dag, node: Node, opcode: Opcode) -> Option<Node>
         chosen = family.translate(chosen, by_lane)?;
     }
     (chosen != opcode).then(|| dag.machine(chosen, ty, &args))
-}
-
-/// A scalar saturating sum of a doubled product.
-fn fuse_doubling(dag: &mut Dag, node: Node, opcode: Opcode) -> Option<Node> {
-    let (whole, by_lane) = match opcode {
-        op::SQADD_SC_S => (op::SQDMLAL_SC_H, op::SQDMLAL_SE_H),
-        op::SQSUB_SC_S => (op::SQDMLSL_SC_H, op::SQDMLSL_SE_H),
-        _ => return None,
-    };
-    let [sum, term] = dag.operands(node);
-    let product = as_lane(dag, term).filter(|&(_, index)| index == 0).map(|(products, _)| uncast(dag, products))?;
-    let fused = [(op::SQDMULL_V_4H, whole), (op::SQDMULL_E_4H, by_lane)]
-        .into_iter()
-        .find(|row| dag.op(product) == Op::Machine(row.0))?;
-    let args: Nodes = [sum].into_iter().chain(dag.arg_list(product)).collect();
-    Some(dag.machine(fused.1, dag.ty(node), &args))
 }
 
 /// The forms by lane that do not simply replace their last operand.

@@ -73,7 +73,10 @@ fn in_wider_format(dag: &mut Dag, node: Node) -> Node {
     let wide = ty.with_lane(if op == Op::Fma { Ty::F64 } else { Ty::F32 });
     let mut args = dag.arg_list(node);
     for arg in &mut args {
-        *arg = if dag.ty(*arg).is_float() { dag.node_with(Op::FExt, wide, &[*arg], strict) } else { *arg };
+        if dag.ty(*arg).is_float() {
+            *arg =
+                if dag.is_zero(*arg) { dag.constant(wide, 0) } else { dag.node_with(Op::FExt, wide, &[*arg], strict) };
+        }
     }
     if matches!(op, Op::FCmp(_)) {
         let truth = dag.like(node, wide.as_mask(), &args);

@@ -169,11 +169,12 @@ impl Call<'_, '_> {
             _ => None,
         };
         match by_constant {
+            Some((_, 0)) if rows[0] != table::NONE && self.dag.ty(value) == ty => Ok(value),
             Some((rows, distance)) => {
                 let distance = self.dag.index(distance);
                 self.row(sized(rows, ty)?, ty, &[value, distance])
             }
-            None if rows[0] == Family([0; 8]) => Err(Fault::Range(0, bits - 1)),
+            None if rows[0] == table::NONE => Err(Fault::Range(0, bits - 1)),
             None => self.row(sized(rows, ty)?, ty, args),
         }
     }

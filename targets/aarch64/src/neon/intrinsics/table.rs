@@ -10,7 +10,8 @@ use crate::op::*;
 /// The rows for vectors, and those for scalars.
 pub type Rows = [Family; 2];
 
-const NONE: Family = Family([0; 8]);
+/// A form that does not exist.
+pub const NONE: Family = Family([0; 8]);
 
 #[derive(Clone, Copy)]
 pub enum Meaning {

@@ -35,44 +35,45 @@ pub fn shifted_byte(bits: u128, family: Family, size: u32) -> Option<(Opcode, [O
 }
 
 /// The same for a byte above eight or sixteen ones.
-fn byte_above_ones(bits: u128, family: Family, size: u32) -> Option<(Opcode, [Operand; 2])> {
+fn byte_above_ones(bits: u128, family: Family) -> Option<(Opcode, [Operand; 2])> {
     let lane = repeated(bits, Ty::I32)?;
     let shift = [8, 16].into_iter().find(|&shift| lane.trailing_ones() >= shift && lane >> shift <= 0xff)?;
-    Some((arranged(family, filling(Ty::I32, size))?, operands![(lane >> shift) as u8, shift]))
+    Some((family.of(32), operands![(lane >> shift) as u8, shift]))
 }
 
-fn in_one_instruction(target: &Subtarget, s: &mut Selector, bits: u128, size: u32) -> Option<VReg> {
+fn in_one_instruction(target: &Subtarget, s: &mut Selector, bits: u128) -> Option<VReg> {
     let doubleword = repeated(bits, Ty::I64)? as i64;
     if TABLE.accepts(op::MOVI_V_2D, 1, doubleword) {
-        return Some(s.value(arranged(op::MOVI_V, filling(Ty::I64, size))?, &operands![doubleword]));
+        return Some(s.value(op::MOVI_V_2D, &operands![doubleword]));
     }
     if let Some(byte) = repeated(bits, Ty::I8) {
-        return Some(s.value(arranged(op::MOVI_V, filling(Ty::I8, size))?, &operands![byte as u8]));
+        return Some(s.value(op::MOVI_V_16B, &operands![byte as u8]));
     }
-    let shifted = shifted_byte(bits, op::MOVI_V, size).or_else(|| shifted_byte(!bits, op::MVNI_V, size));
-    let with_ones =
-        || byte_above_ones(bits, op::MOVI_ONES, size).or_else(|| byte_above_ones(!bits, op::MVNI_ONES, size));
+    let shifted = shifted_byte(bits, op::MOVI_V, 128).or_else(|| shifted_byte(!bits, op::MVNI_V, 128));
+    let with_ones = || byte_above_ones(bits, op::MOVI_ONES).or_else(|| byte_above_ones(!bits, op::MVNI_ONES));
     if let Some((opcode, inputs)) = shifted.or_else(with_ones) {
         return Some(s.value(opcode, &inputs));
     }
     [Ty::F32, Ty::F64, Ty::F16].into_iter().filter(|&ty| scalar::computes_in(target, ty)).find_map(|ty| {
         let double = select::as_double(ty, ty.wrap(repeated(bits, ty)? as i64))
             .filter(|&double| TABLE.accepts(op::FMOV_I_D, 1, double))?;
-        Some(s.value(arranged(op::FMOV_VI, filling(ty, size)).unwrap_or(op::FMOV_I_D), &operands![double]))
+        Some(s.value(op::FMOV_VI.of(ty.lane_bits()), &operands![double]))
     })
 }
 
+/// What repeats is made to fill its register, so that vectors of both sizes can share it.
 pub fn select(target: &Subtarget, s: &mut Selector, node: Node) -> Option<VReg> {
     let (bits, size) = (bits_of(s, node)?, s.ty(node).min_bits());
-    if let Some(value) = in_one_instruction(target, s, bits, size) {
+    if let Some(value) = in_one_instruction(target, s, bits) {
         return Some(value);
     }
     let lane = [Ty::I16, Ty::I32, Ty::I64].into_iter().find_map(|ty| Some((ty, repeated(bits, ty)?)));
     if let Some((ty, lane)) = lane.filter(|&(_, lane)| constant::cost(lane) <= 2) {
         let scalar = select::constant(s, ty.lane_bits().max(32), lane as i64);
-        return Some(
-            s.value(arranged(op::DUP_GPR, filling(ty, size)).unwrap_or(op::FMOV_FROM_GPR_D), &operands![scalar]),
-        );
+        return Some(s.value(
+            if ty.min_bits() == size { op::FMOV_FROM_GPR_D } else { op::DUP_GPR.of(ty.lane_bits()) },
+            &operands![scalar],
+        ));
     }
     let bytes = bits.to_le_bytes()[..size as usize / 8].into();
     let entry = s.function().pool_entry(PoolData::Bytes { bytes, align_log2: (size / 8).ilog2() as u8 });
