@@ -126,6 +126,8 @@ impl Dag<'_> {
             (Op::And | Op::Mul | Op::MulHigh(_) | Op::Min(Sign::Unsigned), 0, _) | (Op::Or, -1, _) => Some(right),
             (Op::Rem(_), 1, _) | (Op::And | Op::Mul | Op::Shl | Op::Shr(_), _, Op::Undef) => Some(self.constant(ty, 0)),
             (Op::Or, _, Op::Undef) => Some(right),
+            // Adding −0 changes nothing.
+            (Op::FAdd, ..) if ty.lane_bits() <= 64 && constant == -1 << (ty.lane_bits() - 1) => Some(left),
             (Op::Add | Op::Sub | Op::Xor, _, Op::Undef) => Some(left),
             (Op::Mul, _, Op::VScale(factor)) => Some(self.node(Op::VScale(factor.checked_mul(constant)?), ty, &[])),
             (Op::Shl, 0..32, Op::VScale(factor)) => {

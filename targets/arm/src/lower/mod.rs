@@ -66,7 +66,7 @@ impl Lowering for Arm {
     }
 
     fn supports(&self, op: Op, result: Ty, operand: Ty) -> bool {
-        if result.is_vector() || operand.is_vector() {
+        if result.is_vector() || operand.is_vector() || is_vector_access(op) {
             return mve::supports(self, op, result, operand);
         }
         operations::supports(self, op, result, operand)

@@ -1,9 +1,10 @@
-//! The last steps for vector code: lane pseudos become moves, and predicated instructions get their VPT blocks.
+//! Puts predicated instructions into VPT blocks.
 //!
 //! A block holds up to four instructions. Its mask can invert P0 between two of them, for good, so a `vpnot` there is
 //! simply absorbed. A comparison right before a block becomes the block's `vpt`.
 
-use sieve_isa::{Family, Opcode, Operand, PhysReg, RegSet, Traits, operands};
+use sieve_isa::{Family, Opcode, Operand, RegSet, Traits, operands};
+use sieve_machine::peephole::for_each_block;
 use sieve_machine::{Function, Inst, Predicate};
 use sieve_machine::{read_units, written_units};
 use smallvec::SmallVec;
@@ -37,53 +38,8 @@ fn is_predicated(inst: &Inst) -> bool {
     unpredicated(inst.opcode).1
 }
 
-fn is_lane_move(opcode: Opcode) -> bool {
-    [op::MVE_COPY_LANE, op::MVE_READ_LANE, op::MVE_WRITE_LANE].iter().any(|family| family.contains(opcode))
-}
-
-/// Rewrites each block in which `is_wanted` holds for some instruction.
-fn rewrite_blocks(
-    function: &mut Function,
-    is_wanted: impl Fn(&Inst) -> bool,
-    rewrite: impl Fn(&mut Function, Vec<Inst>) -> Vec<Inst>,
-) {
-    for position in 0..function.layout.len() {
-        let block = function.layout[position];
-        if function.blocks[block].insts.iter().any(&is_wanted) {
-            let insts = std::mem::take(&mut function.blocks[block].insts);
-            function.blocks[block].insts = rewrite(function, insts);
-        }
-    }
-}
-
-pub fn expand_lane_moves(function: &mut Function) {
-    let is_wanted = |inst: &Inst| inst.has(Traits::PSEUDO) && is_lane_move(inst.opcode);
-    rewrite_blocks(function, is_wanted, |function, insts| {
-        insts
-            .into_iter()
-            .filter_map(|inst| if is_wanted(&inst) { lane_move(function, &inst) } else { Some(inst) })
-            .collect()
-    });
-}
-
-fn lane_move(function: &mut Function, inst: &Inst) -> Option<Inst> {
-    let is_double = matches!(inst.opcode, op::MVE_COPY_LANE_64 | op::MVE_READ_LANE_64 | op::MVE_WRITE_LANE_64);
-    let operands = function.operands(inst);
-    let lane = |register: usize, index: Option<usize>| {
-        let lane = index.and_then(|index| operands[index].as_imm()).unwrap_or(0) as u8;
-        operands[register].phys().map(|reg| reg.plus(lane << u8::from(is_double)))
-    };
-    let (to, from): (PhysReg, PhysReg) = match operands.len() {
-        3 => (lane(0, None)?, lane(1, Some(2))?),
-        4 => (lane(0, Some(2))?, lane(3, None)?),
-        _ => (lane(0, Some(2))?, lane(3, Some(4))?),
-    };
-    (to != from)
-        .then(|| function.build(if is_double { op::VMOV_F_64 } else { op::VMOV_F_32 }, &operands![to, from], inst.loc))
-}
-
 /// Whether two instructions may change places.
-pub fn are_independent(function: &Function, one: &Inst, other: &Inst) -> bool {
+fn are_independent(function: &Function, one: &Inst, other: &Inst) -> bool {
     let units = |inst| (read_units(function, CLASSES, inst), written_units(function, CLASSES, inst));
     let ((one_reads, one_writes), (other_reads, other_writes)) = (units(one), units(other));
     let is_fixed = |inst: &Inst| {
@@ -100,8 +56,9 @@ pub fn are_independent(function: &Function, one: &Inst, other: &Inst) -> bool {
 }
 
 pub fn form_blocks(function: &mut Function) {
-    rewrite_blocks(function, is_predicated, |function, mut insts| {
-        let (mut code, mut next) = (Vec::with_capacity(insts.len() + insts.len() / 2), 0);
+    for_each_block(function, |function, insts| {
+        let Some(mut next) = insts.iter().position(is_predicated) else { return };
+        let mut code = insts[..next].to_vec();
         while let Some(&inst) = insts.get(next) {
             if is_predicated(&inst) {
                 next += take_block(function, &mut insts[next..], &mut code);
@@ -110,7 +67,7 @@ pub fn form_blocks(function: &mut Function) {
                 next += 1;
             }
         }
-        code
+        *insts = code;
     });
 }
 

@@ -5,19 +5,24 @@
 
 use sieve_dag::{Dag, Extend, Node, Nodes, Op, Sign, Ty};
 
+use super::memory::{as_wide_load, narrow_wide_load};
 use super::nodes::{VECTOR_BITS, lanes_of, row};
 use crate::op;
 
 /// How many nodes may lie between the extensions and the truncation.
 const BUDGET: usize = 64;
 
-/// Replaces a truncation to one whole register. Gives the new truncations, which may need the same again.
+/// Replaces a truncation to one whole register, or that of a store. Gives the new truncations, which may need the same again.
 pub fn split_by_parity(dag: &mut Dag, node: Node) -> Option<[Node; 2]> {
-    let (ty, wide) = (dag.ty(node), dag.arg(node, 0));
+    let (stored, wide) = (dag.op(node).mem(), dag.arg(node, 0));
+    let ty = stored.map_or(dag.ty(node), |mem| mem.ty);
     let is_float = ty.is_float();
-    let fits = ty.min_bits() == VECTOR_BITS && matches!(ty.lane_bits(), 8 | 16) && dag.ty(wide).lane_bits() <= 32;
-    (fits && !dag.is_pinned(node) && (!is_float || dag.is_legal(Op::FAdd, ty))).then_some(())?;
-    let tree = collect(dag, wide, ty.lane_bits()).filter(|tree| is_worthwhile(dag, node, tree))?;
+    let fits = ty.min_bits() == VECTOR_BITS
+        && matches!(ty.lane_bits(), 8 | 16)
+        && (2 * ty.lane_bits()..=32).contains(&dag.ty(wide).lane_bits());
+    (fits && (stored.is_some() || !dag.is_pinned(node)) && (!is_float || dag.is_legal(Op::FAdd, ty))).then_some(())?;
+    let mut tree = collect(dag, wide, ty.lane_bits()).filter(|tree| is_worthwhile(dag, node, tree))?;
+    tree.iter_mut().for_each(|node| *node = narrow_wide_load(dag, *node).unwrap_or(*node));
     dag.set_cursor(node);
     let doubled = lanes_of(2 * ty.lane_bits());
     let halves = [false, true].map(|is_odd| {
@@ -31,7 +36,11 @@ pub fn split_by_parity(dag: &mut Dag, node: Node) -> Option<[Node; 2]> {
     } else {
         row(dag, op::MVE_VMOVN_T.of(doubled.lane_bits()), ty, &halves)
     };
-    dag.replace(node, joined);
+    if stored.is_some() {
+        dag.set_arg(node, 0, joined)
+    } else {
+        dag.replace(node, joined)
+    }
     Some(halves)
 }
 
@@ -40,7 +49,7 @@ fn is_widening(dag: &Dag, node: Node, narrow_bits: u32) -> bool {
     match dag.op(node) {
         Op::Ext(_) => !from.is_mask() && from.lane_bits() <= narrow_bits,
         Op::FExt => from == Ty::F16.by(8) && dag.ty(node).lane() == Ty::F32 && dag.is_legal(Op::FAdd, from),
-        _ => false,
+        _ => as_wide_load(dag, node).is_some_and(|(_, bits)| bits <= narrow_bits),
     }
 }
 
@@ -51,7 +60,8 @@ fn collect(dag: &Dag, root: Node, narrow_bits: u32) -> Option<Vec<Node>> {
         let is_leaf = dag.op(node) == Op::Splat || is_widening(dag, node, narrow_bits);
         let is_wide = dag.ty(node).lane_bits() > narrow_bits || dag.ty(node).is_mask();
         let is_inner = dag.op(node).is_lanewise() && is_wide && dag.block(node) == dag.block(root);
-        ((is_leaf || is_inner) && !dag.is_pinned(node) && tree.len() + pending.len() <= BUDGET).then_some(())?;
+        let is_strict = dag.op(node).is_lanewise() && dag.is_pinned(node);
+        ((is_leaf || is_inner) && !is_strict && tree.len() + pending.len() <= BUDGET).then_some(())?;
         match dag.args(node).iter().find(|&&arg| !is_leaf && dag.ty(arg).is_vector() && !tree.contains(&arg)) {
             Some(&arg) => pending.push(arg),
             None => tree.extend(pending.pop()),
@@ -62,10 +72,11 @@ fn collect(dag: &Dag, root: Node, narrow_bits: u32) -> Option<Vec<Node>> {
 
 /// Plain loads and stores widen and narrow either half for nothing, which only a long multiplication beats.
 fn is_worthwhile(dag: &Dag, root: Node, tree: &[Node]) -> bool {
-    let is_stored = dag.users(root).all(|user| matches!(dag.op(user), Op::Store(_)));
+    let is_stored =
+        !matches!(dag.op(root), Op::MaskedStore(_)) && dag.users(root).all(|user| matches!(dag.op(user), Op::Store(_)));
     let costs_more_in_memory = |&node: &Node| match dag.op(node) {
         Op::Ext(_) => !matches!(dag.op(dag.arg(node, 0)), Op::Load(_)),
-        other => matches!(other, Op::Mul | Op::FExt),
+        other => matches!(other, Op::Mul | Op::FExt | Op::MaskedLoad(_) | Op::Gather(..)),
     };
     !is_stored || tree.iter().any(costs_more_in_memory)
 }

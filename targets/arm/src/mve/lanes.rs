@@ -29,7 +29,7 @@ fn read_lane(dag: &mut Dag, vector: Node, lane: u32, ty: Ty) -> Node {
         let word = dag.machine(op::MVE_EXTRACT_U.of(bits), ty, &[vector, lane]);
         return dag.unary(Op::Extended(Sign::Unsigned, bits as u16), word);
     }
-    if lane == 0 {
+    if lane == 0 && dag.use_count(vector) <= 1 {
         return dag.reinterpret(vector, ty);
     }
     if bits == 16 && lane % 2 == 1 {

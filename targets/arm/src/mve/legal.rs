@@ -29,7 +29,14 @@ pub fn type_action(arm: &Arm, ty: Ty) -> TypeAction {
 pub fn supports(arm: &Arm, op: Op, result: Ty, operand: Ty) -> bool {
     use Op::*;
     if let Some(mem) = op.mem() {
-        return supports_access(op, mem, if op.is_load() { result } else { operand });
+        let value = if matches!(op, LoadInterleaved(..)) {
+            mem.ty
+        } else if op.is_load() {
+            result
+        } else {
+            operand
+        };
+        return arm.has(feature::MVE) && supports_access(op, mem, value);
     }
     let is_int = |ty: Ty| ty.is_int() && (8..=32).contains(&ty.lane_bits());
     let is_float = |ty: Ty| ty.is_float() && ty.lane_bits() <= 32 && arm.has(feature::MVE_FP);

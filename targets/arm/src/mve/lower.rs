@@ -66,8 +66,16 @@ fn splat(dag: &mut Dag, node: Node) -> Node {
         let low = dag.reinterpret(scalar, ty);
         return lanes::write_lane(dag, low, scalar, 1);
     }
-    let bits = word_of(dag, scalar);
+    let bits = load_as_word(dag, scalar).unwrap_or_else(|| word_of(dag, scalar));
     dag.node(Op::Target(FLOAT_SPLAT, 0), ty, &[bits])
+}
+
+/// A float that is loaded only to be a splat goes straight to a general register.
+fn load_as_word(dag: &mut Dag, load: Node) -> Option<Node> {
+    let Op::Load(mem) = dag.op(load) else { return None };
+    let (op, address) = (Op::Load(mem.with_ty(mem.ty.as_int())), dag.arg(load, 0));
+    (mem.is_simple() && dag.has_one_use(load) && super::legal::is_aligned(mem))
+        .then(|| dag.at(load, |dag| dag.node(op, Ty::I32, &[address])))
 }
 
 /// A shift left by a negative amount.

@@ -96,18 +96,47 @@ pub fn narrow_offsets(dag: &mut Dag, node: Node) -> Option<Node> {
     Some(reindexed(dag, node, Indexing { bits: bits as u8, sign, shift }, base, scaled))
 }
 
+fn as_reversal(dag: &Dag, node: Node) -> Option<Node> {
+    let is_reversal = match dag.op(node) {
+        Op::Shuffle(mask) => {
+            dag.shuffle_lanes(mask).iter().copied().eq((0..dag.operand_ty(node).min_lanes() as i32).rev())
+        }
+        op => op == Op::Reverse,
+    };
+    is_reversal.then(|| dag.arg(node, 0))
+}
+
+/// How a load that the combiner has made wider than a register extends, and from how many bits.
+pub fn as_wide_load(dag: &Dag, node: Node) -> Option<(Extend, u32)> {
+    let (mem, ty) = (dag.op(node).mem().filter(|mem| dag.op(node).is_load() && mem.is_simple())?, dag.ty(node));
+    (ty.is_vector() && ty.min_bits() > 128 && mem.ty.min_bits() <= 128).then_some((mem.extend, mem.ty.lane_bits()))
+}
+
+/// Makes such a load fill one register, and gives the extension of it that takes over the users.
+pub fn narrow_wide_load(dag: &mut Dag, load: Node) -> Option<Node> {
+    let ((extend, bits), wide) = (as_wide_load(dag, load)?, dag.ty(load));
+    let (op, args, ty) = (dag.op(load), dag.arg_list(load), lanes_of(container_bits(wide)));
+    let op = op.with_mem(op.mem()?.with_extend(if bits == ty.lane_bits() { Extend::Any } else { extend }));
+    let narrow = dag.at(load, |dag| dag.node(op, ty, &args));
+    let extended = dag.at(load, |dag| dag.resize(narrow, wide, extend));
+    dag.replace(load, extended);
+    Some(extended)
+}
+
 /// A reversed access under a reversed mask is a gather or scatter under the mask itself, which a loop's tail may be.
 pub fn reverse_by_offsets(dag: &mut Dag, node: Node) -> Option<Node> {
-    let access =
-        if dag.op(node) == Op::Reverse { Some(dag.arg(node, 0)).filter(|&load| dag.has_one_use(load))? } else { node };
+    let access = if dag.op(node).mem().is_some() {
+        node
+    } else {
+        as_reversal(dag, node).filter(|&load| dag.has_one_use(load))?
+    };
     let (Op::MaskedLoad(mem) | Op::MaskedStore(mem)) = dag.op(access) else { return None };
     let &[address, reversed] = dag.args(access).last_chunk()?;
-    let ([mask], ty) =
-        (dag.as_op(reversed, Op::Reverse)?, if access == node { dag.operand_ty(node) } else { dag.ty(node) });
+    let (mask, ty) = (as_reversal(dag, reversed)?, if access == node { dag.operand_ty(node) } else { dag.ty(node) });
     let count = ty.fixed_lanes().filter(|count| matches!(count, 4 | 8 | 16) && ty.min_bits() <= 128)?;
     let bytes = (mem.is_simple() && is_aligned(mem) && matches!(mem.ty.lane_bits(), 8 | 16 | 32))
         .then(|| mem.ty.lane_bits() / 8)?;
-    let stored = if access == node { Some(dag.as_op::<1>(dag.arg(node, 0), Op::Reverse)?[0]) } else { None };
+    let stored = if access == node { Some(as_reversal(dag, dag.arg(node, 0))?) } else { None };
     let indexing = Indexing { bits: container_bits(ty) as u8, sign: Sign::Unsigned, shift: bytes.ilog2() as u8 };
     let mem = Mem { align_log2: indexing.shift, ..mem };
     Some(dag.at(access, |dag| {

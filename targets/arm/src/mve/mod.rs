@@ -13,6 +13,7 @@ mod lower;
 mod masks;
 mod memory;
 mod nodes;
+mod peephole;
 mod predicates;
 mod rules;
 mod select;
@@ -61,7 +62,7 @@ pub fn prepare(arm: &Arm, dag: &mut Dag) {
         return;
     }
     let is_root = |dag: &Dag, node| {
-        matches!(dag.op(node), Op::Trunc | Op::FTrunc | Op::Reduce(Reduction::Add))
+        matches!(dag.op(node), Op::Trunc | Op::FTrunc | Op::Store(_) | Op::MaskedStore(_) | Op::Reduce(Reduction::Add))
             && dag.operand_ty(node).is_fixed_vector()
     };
     let mut roots: Vec<Node> =
@@ -88,6 +89,8 @@ pub fn before_allocation(function: &mut Function) {
 }
 
 pub fn finish_loops(arm: &Arm, function: &mut Function, context: &mut Context) {
-    blocks::expand_lane_moves(function);
+    if arm.has(feature::MVE) {
+        peephole::run(function);
+    }
     loops::finish_loops(function, context, arm.big_endian);
 }

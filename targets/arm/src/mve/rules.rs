@@ -6,8 +6,8 @@ use sieve_isa::Family;
 use super::forms::as_rounding;
 use super::lower::convert_halves;
 use super::memory::{narrow_offsets, reverse_by_offsets};
-use super::nodes::{ROW, as_row, container_bits, counterpart, imm, lanes_of, register_of, row};
-use super::sums::accumulate_sum;
+use super::nodes::{ROW, as_row, container_bits, counterpart, imm, lanes_of, register_of, row, unpredicated};
+use super::sums::{accumulate_sum, sum_absolute_differences};
 use crate::{Arm, feature, op};
 
 pub fn rules(arm: &Arm, op: Op, ty: Ty) -> &'static [Rule] {
@@ -15,12 +15,14 @@ pub fn rules(arm: &Arm, op: Op, ty: Ty) -> &'static [Rule] {
         _ if !arm.has(feature::MVE) => &[],
         Op::Add if ty == Ty::I32 => rules![accumulate_sum],
         Op::SignExtendLow(_) if ty == Ty::I32 => rules![extract_signed_lane],
+        Op::Machine(opcode) if op::MVE_VADDV_U_A.contains(unpredicated(opcode).0) => rules![sum_absolute_differences],
         Op::Machine(op::VMSR_P0) => rules![keep_mask_in_predicate],
         Op::Gather(..) | Op::Scatter(..) => rules![narrow_gather_offsets],
         Op::Store(_) => rules![store_low_bits],
         Op::MaskedStore(_) => rules![store_low_bits, gather_reversed],
         _ if !ty.is_vector() => &[],
-        Op::Reverse => rules![gather_reversed],
+        Op::Reverse | Op::Shuffle(_) => rules![gather_reversed],
+        Op::Or if ty.is_mask() => rules![factor_common_mask],
         Op::FExt | Op::FTrunc => rules![convert_halves_in_words],
         Op::Min(_) | Op::Max(_) => rules![clamp_by_narrowing],
         Op::Target(ROW, _) => rules![merge_narrowing],
@@ -38,6 +40,15 @@ fn gather_reversed(dag: &mut Dag, node: Node) -> Option<Node> {
 
 fn convert_halves_in_words(dag: &mut Dag, node: Node) -> Option<Node> {
     (dag.phase == Phase::Early).then(|| convert_halves(dag, node))?
+}
+
+/// `or (and m, a), (and m, b)` → `and m, (or a, b)`, which stays in P0.
+fn factor_common_mask(dag: &mut Dag, node: Node) -> Option<Node> {
+    let [left, right] = dag.operands(node).map(|side| (dag.op(side) == Op::And).then(|| dag.commuted(side)));
+    let mut pairs = left?.into_iter().flat_map(|left| right.into_iter().flatten().map(move |right| (left, right)));
+    let ([common, one], [_, other]) = pairs.find(|(left, right)| left[0] == right[0])?;
+    let either = dag.or(one, other);
+    Some(dag.and(common, either))
 }
 
 /// `sign_extend_low (vmov.u lane)` → `vmov.s lane`.

@@ -1,10 +1,12 @@
 //! Sums across a vector. One instruction can mask, extend, multiply and accumulate, where the IR spells each step out
 //! in vectors too wide for a register, so they are matched before types are legalised.
 
+use sieve_combine::lanes::is_zero_outside;
 use sieve_dag::{Dag, Extend, Node, Op, Sign, Ty};
 use sieve_isa::Family;
 
 use super::forms::by_sign;
+use super::memory::narrow_wide_load;
 use super::nodes::{container_bits, counterpart, lanes_of, machine_under, unpredicated};
 use crate::op;
 
@@ -33,16 +35,18 @@ const ACCUMULATING: [(Family, Family); 19] = [
 
 /// Replaces a `Reduce(Add)`, and for a 64-bit sum the addition that uses it. `tail` is the mask of its loop.
 pub fn lower_sum(dag: &mut Dag, node: Node, tail: Option<Node>) -> Option<()> {
-    let (ty, mut terms) = (dag.ty(node), dag.arg(node, 0));
-    (matches!(dag.ty(terms).fixed_lanes()?, 4 | 8 | 16) && matches!(ty.lane_bits(), 8..=32 | 64)).then_some(())?;
+    let ty = dag.ty(node);
+    (matches!(dag.operand_ty(node).fixed_lanes()?, 4 | 8 | 16) && matches!(ty.lane_bits(), 8..=32 | 64))
+        .then_some(())?;
+    narrow_loads(dag, dag.arg(node, 0), 3);
     dag.set_cursor(node);
-    let mut mask = None;
+    let (mut terms, mut mask) = (dag.arg(node, 0), None);
     if let Some((condition, active)) = as_masked(dag, terms) {
         (mask, terms) = (Some(condition), active);
     }
     // Under tail predication a sum leaves out the inactive lanes. Saying so is what lets the loop be converted.
     let mask =
-        mask.or(tail.filter(|&tail| dag.ty(tail) == dag.ty(terms).as_mask() && is_zero_outside(dag, terms, tail, 6)));
+        mask.or(tail.filter(|&tail| dag.ty(tail) == dag.ty(terms).as_mask() && is_zero_outside(dag, terms, tail)));
     let find = |dag: &mut Dag, sign| {
         Some((sign, factors(dag, terms, sign).or_else(|| Some(vec![in_register(dag, terms, sign)?]))?))
     };
@@ -80,14 +84,11 @@ pub fn lower_sum(dag: &mut Dag, node: Node, tail: Option<Node>) -> Option<()> {
     Some(())
 }
 
-fn is_zero_outside(dag: &Dag, value: Node, mask: Node, depth: u32) -> bool {
-    let mut operands = dag.args(value).iter().map(|&arg| depth > 0 && is_zero_outside(dag, arg, mask, depth - 1));
-    match dag.op(value) {
-        Op::Mul | Op::And => operands.any(|is_zero| is_zero),
-        Op::Ext(Extend::Zero | Extend::Sign) | Op::Abs | Op::AbsDiff(_) | Op::Add | Op::Sub => {
-            operands.all(|is_zero| is_zero)
-        }
-        _ => dag.load_mask(value) == Some(mask),
+/// Takes the extensions out of the loads that are summed or multiplied, since the sum extends for nothing.
+fn narrow_loads(dag: &mut Dag, value: Node, depth: u32) {
+    if narrow_wide_load(dag, value).is_none() && depth > 0 && matches!(dag.op(value), Op::Ext(_) | Op::Select | Op::Mul)
+    {
+        (0..dag.args(value).len()).for_each(|index| narrow_loads(dag, dag.arg(value, index), depth - 1));
     }
 }
 
@@ -138,7 +139,7 @@ fn factors(dag: &mut Dag, terms: Node, sign: Sign) -> Option<Vec<Node>> {
     factors.into_iter().map(|factor| in_register(dag, factor, sign)).collect()
 }
 
-/// `add x, (vaddv v)` → `vaddva x, v`, and the same for products and absolute differences.
+/// `add x, (vaddv v)` → `vaddva x, v`, and the same for products.
 pub fn accumulate_sum(dag: &mut Dag, node: Node) -> Option<Node> {
     let is_near = |sum| dag.has_one_use(sum) && dag.block(sum) == dag.block(node);
     let (sum, start, opcode) = dag.commuted(node).into_iter().find_map(|[sum, start]| match dag.op(sum) {
@@ -147,16 +148,24 @@ pub fn accumulate_sum(dag: &mut Dag, node: Node) -> Option<Node> {
         }
         _ => None,
     })?;
-    let (mut args, (plain, is_predicated)) = (dag.arg_list(sum), unpredicated(opcode));
-    if let Op::AbsDiff(sign) = dag.op(args[0])
-        && op::MVE_VADDV_U.get(dag.ty(args[0]).lane_bits()) == Some(plain)
-    {
-        let ([left, right], family) = (dag.operands(args[0]), by_sign(sign, op::MVE_VABAV_S, op::MVE_VABAV_U));
-        let opcode = family.of(dag.ty(left).lane_bits());
-        return Some(machine_under(dag, opcode, Ty::I32, &[start, left, right], is_predicated.then(|| args[1])));
-    }
+    let mut args = dag.arg_list(sum);
     args.insert(0, start);
     Some(dag.machine(counterpart(opcode, ACCUMULATING)?, Ty::I32, &args))
+}
+
+/// `vaddva x, (abs_diff a, b)` → `vabav x, a, b`.
+pub fn sum_absolute_differences(dag: &mut Dag, node: Node) -> Option<Node> {
+    let ([start, terms], mask) = (dag.operands(node), dag.args(node).get(2).copied());
+    let (Op::AbsDiff(sign), Op::Machine(opcode)) = (dag.op(terms), dag.op(node)) else { return None };
+    let (bits, [left, right]) = (dag.ty(terms).lane_bits(), dag.operands(terms));
+    (op::MVE_VADDV_U_A.get(bits) == Some(unpredicated(opcode).0)).then_some(())?;
+    Some(machine_under(
+        dag,
+        by_sign(sign, op::MVE_VABAV_S, op::MVE_VABAV_U).of(bits),
+        Ty::I32,
+        &[start, left, right],
+        mask,
+    ))
 }
 
 /// The row that does not accumulate, and the number of operands that it drops, if those are zero.

@@ -8,6 +8,7 @@ mod flags;
 mod literals;
 mod narrow;
 mod predicate;
+mod schedule;
 
 use sieve_ir::Loc;
 use sieve_isa::{Block, Opcode, RegSet, Table, operands};
@@ -90,6 +91,7 @@ impl Target for Arm {
     fn after_layout(&self, function: &mut Function, context: &mut Context) {
         mve::finish_loops(self, function, context);
         mve::form_blocks(function);
+        schedule::run(function, context);
         if function.goal.optimises() {
             flags::reuse_across_blocks(function);
         }

@@ -22,7 +22,7 @@ use sieve_machine::{Function, Goal, RemarkKind};
 use smallvec::SmallVec;
 
 pub use self::convert::finish_loops;
-use self::trips::{Trips, Zero, as_induction, holds_on_entry, is_non_zero, trips};
+use self::trips::{Induction, Trips, Zero, as_induction, has_one_exit, holds_on_entry, is_non_zero, trips};
 use super::nodes::{COUNT_DOWN, COUNT_START};
 use crate::op;
 use crate::registers::LR;
@@ -41,8 +41,13 @@ pub fn innermost_loops(dag: &Dag) -> Vec<Loop> {
     headers.filter_map(|&header| dag.control.loop_of(header)).filter(is_innermost).collect()
 }
 
-fn is_call(op: Op) -> bool {
-    matches!(op, Op::Call(_) | Op::Invoke(_) | Op::ThreadLocal(_) | Op::Math(_) | Op::InlineAsm(..) | Op::AsmGoto(..))
+fn has_calls(dag: &Dag, id: Loop) -> bool {
+    nodes(dag, id).any(|node| {
+        matches!(
+            dag.op(node),
+            Op::Call(_) | Op::Invoke(_) | Op::ThreadLocal(_) | Op::Math(_) | Op::InlineAsm(..) | Op::AsmGoto(..)
+        )
+    })
 }
 
 /// Gives the loop a count, if its trips can be counted. Gives its tail mask, if that is what it counts.
@@ -50,7 +55,7 @@ pub fn count_down(dag: &mut Dag, id: Loop) -> Option<Node> {
     nodes(dag, id).nth(SIZE_LIMIT).is_none().then_some(())?;
     let masks: SmallVec<[Node; 2]> =
         nodes(dag, id).filter(|&node| dag.op(node) == Op::LanesBelow(Sign::Unsigned)).collect();
-    let has_calls = nodes(dag, id).any(|node| is_call(dag.op(node)));
+    let has_calls = has_calls(dag, id);
     if masks.is_empty() && (has_calls || dag.goal() == Goal::MinSize) {
         return None;
     }
@@ -70,6 +75,7 @@ pub fn count_down(dag: &mut Dag, id: Loop) -> Option<Node> {
     let Some((mask, elements)) = tail else {
         miss(dag, "the mask does not run out with the loop");
         let count = (!has_calls).then(|| trips.count(dag))??;
+        compute_final_values(dag, id, &trips, count);
         end_by(dag, id, count, 1, true);
         return None;
     };
@@ -142,6 +148,25 @@ fn keeps_whole_vectors(dag: &Dag, sum: Node, kept: i64, lanes: u32) -> bool {
     kept as u32 & (lanes - 1) == 0 && (kept as u32 | dag.known(sum).zeros as u32 | (lanes - 1)) == u32::MAX
 }
 
+/// Works out before the loop what its indices end at, so that the loop need not keep them for the code after it.
+fn compute_final_values(dag: &mut Dag, id: Loop, trips: &Trips, count: Node) {
+    let inductions: SmallVec<[Induction; 4]> =
+        dag.phis(dag.control.header(id)).filter_map(|phi| as_induction(dag, id, phi)).collect();
+    for Induction { phi, next, start, step } in inductions {
+        let is_address = |(user, index): (Node, usize)| dag.op(user).address_index() == Some(index);
+        let later: SmallVec<[(Node, usize); 4]> =
+            dag.uses(next).filter(|&(user, _)| dag.is_outside(id, user)).collect();
+        if later.is_empty() || trips.zero != Zero::Impossible || dag.uses(phi).any(is_address) || !has_one_exit(dag, id)
+        {
+            continue;
+        }
+        let change =
+            if trips.is_exact && step == trips.step.into() { trips.distance } else { dag.mul_imm(count, step) };
+        let last = dag.add(start, change);
+        later.into_iter().for_each(|(user, index)| dag.set_arg(user, index, last));
+    }
+}
+
 /// A phi that starts at `start` and goes down by `step`.
 fn counter(dag: &mut Dag, id: Loop, start: Node, step: u32, is_in_lr: bool) -> Node {
     let (phi, latch) = (dag.phi(dag.control.header(id), Ty::I32), dag.latch(id).expect("a counted loop has one latch"));
@@ -170,8 +195,7 @@ pub fn release_counts(dag: &mut Dag) {
     let loops = if dag.function.frame.has_calls { innermost_loops(dag) } else { Vec::new() };
     for id in loops {
         let is_count = |&node: &Node| matches!(dag.op(node), Op::Target(COUNT_DOWN, _));
-        let Some(next) = nodes(dag, id).find(is_count).filter(|_| nodes(dag, id).any(|node| is_call(dag.op(node))))
-        else {
+        let Some(next) = nodes(dag, id).find(is_count).filter(|_| has_calls(dag, id)) else {
             continue;
         };
         let (Op::Target(_, step), phi) = (dag.op(next), dag.arg(next, 0)) else { continue };
@@ -189,6 +213,11 @@ pub fn release_counts(dag: &mut Dag) {
 pub fn pin_counts(function: &mut Function) {
     for position in 0..function.layout.len() {
         let block = function.layout[position];
+        let end = function.blocks[block].body_len();
+        // What was hoisted out of the loop goes before its start, where it is not yet masked.
+        if let Some(start) = function.blocks[block].insts.iter().position(|inst| inst.opcode == op::LOOP_START) {
+            function.blocks[block].insts[start..end].rotate_left(1);
+        }
         let insts = &function.blocks[block].insts;
         let Some(compared) = insts
             .iter()

@@ -67,7 +67,9 @@ pub fn trips(dag: &mut Dag, id: Loop) -> Option<Trips> {
     let between = |dag: &mut Dag, limit| if step > 0 { dag.sub(limit, start) } else { dag.sub(start, limit) };
     if cond == Cond::Ne && (tested == next || tested == phi) {
         let end = dag.add_imm(limit, if tested == phi { step } else { 0 });
-        let (distance, cannot_wrap) = (between(dag, end), dag.flags(next).intersects(Flags::NO_WRAP));
+        // With another way out, a loop that steps over its limit need not go on until it wraps.
+        let (distance, cannot_wrap) =
+            (between(dag, end), dag.flags(next).intersects(Flags::NO_WRAP) && has_one_exit(dag, id));
         let is_positive =
             cannot_wrap || is_non_zero(dag, id, distance) || holds_on_entry(dag, id, Cond::Ne, start, end);
         let zero = if is_positive { Zero::Impossible } else { Zero::WholeRange };
@@ -92,6 +94,12 @@ pub fn trips(dag: &mut Dag, id: Loop) -> Option<Trips> {
         .filter(|&(cond, ..)| !is_guarded && !holds_on_entry(dag, id, cond, start, end));
     let zero = if is_guarded { Zero::Impossible } else { Zero::OneTrip };
     cannot_wrap.then(|| Trips { distance: between(dag, end), step: size, is_exact: size == 1, zero, proviso })
+}
+
+/// Whether only the latch leaves the loop.
+pub fn has_one_exit(dag: &Dag, id: Loop) -> bool {
+    let stays = |&block: &Block| dag.function.blocks[block].successors().all(|to| dag.control.contains(id, to));
+    dag.loop_blocks(id).iter().filter(|block| !stays(block)).count() == 1 && !super::has_calls(dag, id)
 }
 
 impl Trips {
@@ -132,6 +140,13 @@ fn within_range(value: i64, sign: Sign) -> Option<i64> {
 
 pub fn is_non_zero(dag: &mut Dag, id: Loop, value: Node) -> bool {
     let zero = dag.constant(Ty::I32, 0);
+    // Rounding down to a multiple leaves something of a value that is at least that, and has no bit above the mask.
+    if let Some((rounded, kept)) = dag.as_op_imm(value, Op::And) {
+        let least = dag.constant(Ty::I32, kept & -kept);
+        let filled = kept as i32 | (kept as i32).wrapping_sub(1);
+        let fits = filled == -1 || (filled == i32::MAX && holds_on_entry(dag, id, Cond::Sge, rounded, zero));
+        return fits && kept != 0 && holds_on_entry(dag, id, Cond::Uge, rounded, least);
+    }
     let differ = |[left, right]: [Node; 2]| holds_on_entry(dag, id, Cond::Ne, left, right);
     dag.known(value).ones != 0 || differ([value, zero]) || dag.as_op(value, Op::Sub).is_some_and(differ)
 }
