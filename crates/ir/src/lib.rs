@@ -66,6 +66,6 @@ pub use metadata::{AttachmentKind, Field, Md, MdKind, MdNode, MdValue, Metadata}
 pub use module::{Module, Source};
 pub use predicate::{FloatPredicate, IntPredicate};
 pub use size::{Align, Size};
-pub use types::{FloatKind, Signature, StructType, Type, TypeData, Types};
+pub use types::{FloatKind, Signature, StructType, Type, TypeData, TypeExtent, Types};
 pub use value::{Block, Inst, Span, Value, ValueKind};
-pub use verify::{Verifier, verify_expression, verify_module};
+pub use verify::{Verifier, verify_all, verify_expression, verify_module};

@@ -14,3 +14,7 @@ pub const MAX_TYPE_BYTES: u64 = 1 << 60;
 pub const MAX_INPUT_BYTES: usize = i32::MAX as usize;
 /// The members and operands in one constant of a bitcode file, counting a shared one each time it is used.
 pub const MAX_CONSTANT_PARTS: u32 = 1 << 25;
+/// The types that it takes to spell one type, counting a named struct as one.
+pub const MAX_TYPE_PARTS: u32 = 1 << 22;
+/// The scalars and vectors in an aggregate that is a value, not just the contents of memory.
+pub const MAX_VALUE_MEMBERS: u32 = 1 << 16;

@@ -433,9 +433,20 @@ impl TypeData {
     }
 }
 
+/// How big a type is as a tree. Types share their parts, so a short input can describe a vast one. Counts saturate.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct TypeExtent {
+    /// How many interned types nest in it, itself included.
+    pub depth: u32,
+    /// The scalars and vectors in a value of the type. An empty aggregate counts as one.
+    pub leaves: u32,
+    /// The types in its spelling.
+    pub words: u32,
+}
+
 pub(crate) struct Entry {
     pub data: TypeData,
-    depth: u32,
+    extent: TypeExtent,
     pub layout: OnceLock<Option<Layout>>,
 }
 
@@ -457,10 +468,8 @@ impl Types {
             TypeData::Function(_) => FUNCTION,
             TypeData::Target { .. } => TARGET,
         };
-        let index = self.0.intern(data, || {
-            let depth = 1 + data.parts().map(|part| self.depth(part)).max().unwrap_or(0);
-            Entry { data: data.clone(), depth, layout: OnceLock::new() }
-        });
+        let index =
+            self.0.intern(data, || Entry { data: data.clone(), extent: self.measure(data), layout: OnceLock::new() });
         assert!(index < SCALABLE >> WIDTH_SHIFT, "too many types");
         Type::scalar(kind, index)
     }
@@ -489,9 +498,21 @@ impl Types {
         self.entry(ty).map(|entry| &entry.data)
     }
 
-    /// How many interned types nest in `ty`, itself included.
-    pub fn depth(&self, ty: Type) -> u32 {
-        self.entry(ty).map_or(0, |entry| entry.depth)
+    pub fn extent(&self, ty: Type) -> TypeExtent {
+        self.entry(ty).map_or(TypeExtent { depth: 0, leaves: 1, words: 1 }, |entry| entry.extent)
+    }
+
+    fn measure(&self, data: &TypeData) -> TypeExtent {
+        let mut whole = TypeExtent { depth: 1, leaves: 0, words: 1 };
+        for part in data.parts() {
+            let TypeExtent { depth, leaves, words } = self.extent(part);
+            let is_named = self.as_struct(part).is_some_and(|data| data.name.is_some());
+            whole.depth = whole.depth.max(depth + 1);
+            whole.leaves = whole.leaves.saturating_add(leaves);
+            whole.words = whole.words.saturating_add(if is_named { 1 } else { words });
+        }
+        let copies = if let TypeData::Array { len, .. } = *data { len.try_into().unwrap_or(u32::MAX) } else { 1 };
+        TypeExtent { leaves: whole.leaves.saturating_mul(copies).max(1), ..whole }
     }
 
     /// The element type and length of an array.

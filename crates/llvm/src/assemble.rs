@@ -4,7 +4,7 @@
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use hashbrown::HashMap;
-use sieve_ir::limits::{MAX_ADDRESS_SPACE, MAX_INT_BITS, MAX_LANES, MAX_NESTING};
+use sieve_ir::limits::{MAX_ADDRESS_SPACE, MAX_INT_BITS, MAX_LANES, MAX_NESTING, MAX_TYPE_PARTS};
 use sieve_ir::*;
 use smallvec::SmallVec;
 
@@ -49,7 +49,11 @@ pub fn compound_type(module: &Module, data: &TypeData) -> Result<Type> {
         _ => {}
     }
     let ty = module.types.intern(data);
-    if module.types.depth(ty) > MAX_NESTING { Err(too_deep()) } else { Ok(ty) }
+    match module.types.extent(ty) {
+        TypeExtent { depth, .. } if depth > MAX_NESTING => Err(too_deep()),
+        TypeExtent { words, .. } if words > MAX_TYPE_PARTS => bail!("a type has more than {MAX_TYPE_PARTS} parts"),
+        _ => Ok(ty),
+    }
 }
 
 pub fn too_deep() -> Error {

@@ -59,7 +59,9 @@ pub fn read(input: impl AsRef<[u8]> + Send + Sync + 'static, options: &ReadOptio
         return Err(Error::new("the input is larger than the limit of 2 GiB"));
     }
     let open = if is_bitcode(input.as_ref()) { bitcode::open } else { text::open };
-    open(Box::new(input), options)
+    let mut module = open(Box::new(input), options)?;
+    upgrade::branch_protection(&mut module);
+    module.metadata.error().map_or(Ok(module), Err)
 }
 
 /// Returns an error with a formatted message.

@@ -1,5 +1,6 @@
 //! Older spellings of intrinsics and attributes, turned into those of LLVM 22.
 
+use hashbrown::HashMap;
 use sieve_ir::*;
 
 use crate::assemble::{Parts, alignment};
@@ -113,4 +114,59 @@ pub fn function_attrs(set: &mut AttrSet) {
             set.insert(Attr::Memory(set.memory().intersect(MemoryEffects::all(access))));
         }
     }
+}
+
+/// The module flags that once asked for branch protection in every function, when they are 1.
+const PROTECTION_FLAGS: [&str; 6] = [
+    "branch-target-enforcement",
+    "branch-protection-pauth-lr",
+    "guarded-control-stack",
+    "sign-return-address",
+    "sign-return-address-all",
+    "sign-return-address-with-bkey",
+];
+
+/// Branch protection used to be a default in the module's flags, which a function's attribute could turn on or off.
+/// Now the attribute's presence alone decides, and a flag of 2 says that the attributes are complete.
+pub fn branch_protection(module: &mut Module) {
+    let is_old = PROTECTION_FLAGS.map(|key| module.int_flag(key) == Some(1));
+    let mut upgraded = HashMap::new();
+    for function in module.definitions().collect::<Vec<_>>() {
+        let attrs = module[function].attrs;
+        module[function].attrs =
+            *upgraded.entry(attrs).or_insert_with(|| module.intern_attrs(&protect(&module[attrs], is_old)));
+    }
+    let mut named = std::mem::take(&mut module.metadata.named);
+    for flag in named.iter_mut().filter(|(name, _)| **name == *b"llvm.module.flags").flat_map(|(_, flags)| flags) {
+        let node = &module[*flag];
+        if node.operand(1).as_str().is_some_and(|key| PROTECTION_FLAGS.contains(&key))
+            && node.operand(2).as_u64() == Some(1)
+        {
+            let operands = [node.operand(0).clone(), node.operand(1).clone(), MdValue::Int(ApInt::from_u64(32, 2))];
+            *flag = module.metadata.add(MdNode::tuple(operands));
+        }
+    }
+    module.metadata.named = named;
+}
+
+fn protect(old: &AttrSet, defaults: [bool; 6]) -> AttrSet {
+    let [switches @ .., signs, signs_all, uses_b_key] = defaults;
+    let string = |key: &str, value: &str| Attr::String(key.as_bytes().into(), value.as_bytes().into());
+    let mut set = old.clone();
+    for (key, default) in PROTECTION_FLAGS.into_iter().zip(switches) {
+        if old.string(key) == Some("false") {
+            set.retain(|attr| *attr != string(key, "false"));
+        }
+        if old.string(key).map_or(default, |value| value == "true") {
+            set.insert(string(key, ""));
+        }
+    }
+    let signing = [
+        ("sign-return-address", if signs_all { "all" } else { "non-leaf" }),
+        ("sign-return-address-key", if uses_b_key { "b_key" } else { "a_key" }),
+    ];
+    for (key, value) in signing.into_iter().filter(|(key, _)| signs && old.string(key).is_none()) {
+        set.insert(string(key, value));
+    }
+    set
 }

@@ -52,7 +52,8 @@ macro_rules! intrinsics {
                 }
             }
 
-            pub(crate) const fn signature(self) -> &'static str {
+            /// In the notation that the table describes.
+            pub const fn signature(self) -> &'static str {
                 match self {
                     $(Self::$variant => $signature,)*
                     Self::Target(_) => "A: ...",

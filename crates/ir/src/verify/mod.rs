@@ -18,6 +18,7 @@ mod types;
 pub use global::{verify_expression, verify_module};
 
 use crate::cfg::{Cfg, Dominators};
+use crate::limits::MAX_VALUE_MEMBERS;
 use crate::{Block, Body, Error, Global, Inst, Module, Opcode, Result, Type, Value};
 
 /// Returns an error with a formatted message unless the condition holds.
@@ -29,6 +30,16 @@ macro_rules! require {
     };
 }
 use require;
+
+/// Checks a module's globals, then reads and checks each body.
+pub fn verify_all(module: &Module) -> Result<()> {
+    verify_module(module)?;
+    let (mut body, mut verifier) = (Body::default(), Verifier::default());
+    module.definitions().try_for_each(|function| {
+        module.read_body(function, &mut body)?;
+        verifier.verify_body(module, function, &body)
+    })
+}
 
 /// Buffers for verifying one body after another.
 #[derive(Default)]
@@ -80,6 +91,9 @@ impl Verifier {
                 let at_start = in_phis;
                 in_phis &= body[inst].opcode == Opcode::Phi;
                 self.check_operands(body, block, inst)
+                    .and_then(|()| {
+                        self.operand_types.iter().chain([&body[inst].ty]).try_for_each(|&ty| check_members(module, ty))
+                    })
                     .and_then(|()| self.check_types(module, function, body, inst))
                     .and_then(|()| self.check_place(body, block, inst, at_start))
                     .map_err(|error| (error, Some(inst)))?;
@@ -174,12 +188,21 @@ impl Verifier {
     }
 }
 
+#[inline]
+fn check_members(module: &Module, ty: Type) -> Result<()> {
+    let is_small = !ty.is_aggregate() || module.types.extent(ty).leaves <= MAX_VALUE_MEMBERS;
+    require!(is_small, "an aggregate value has more than {MAX_VALUE_MEMBERS} members");
+    Ok(())
+}
+
 /// What must hold before the graph can be walked.
 fn check_outline(module: &Module, function: Global, body: &Body) -> Result<()> {
     require!(
         *body.params == *module.function(function).signature.params,
         "the arguments are not those of the function"
     );
+    let result = module.function(function).signature.result;
+    body.params.iter().chain([&result]).try_for_each(|&ty| check_members(module, ty))?;
     require!(!body.blocks().is_empty(), "a function needs at least one block");
     for &block in body.blocks() {
         let is_finished = body.last_inst(block).is_some_and(|last| body[last].opcode.is_terminator());

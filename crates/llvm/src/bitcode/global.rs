@@ -22,8 +22,8 @@ mod code {
     pub const COLLECTOR: u32 = 11;
     pub const COMDAT: u32 = 12;
     pub const ALIAS: u32 = 14;
-    pub const IFUNC: u32 = 15;
     pub const SOURCE_FILENAME: u32 = 16;
+    pub const IFUNC: u32 = 18;
 }
 
 /// A global's record, kept until the types and constants that it names have been read.

@@ -184,6 +184,9 @@ impl Parser<'_> {
         if count != types.member_count(ty) {
             bail!("the constant has {count} members, but its type has {}", types.member_count(ty));
         }
+        if count == 0 && ty.is_array() {
+            return Ok(pool.poison(ty));
+        }
         Ok(if flat_width.is_some() { pool.data(ty, &bytes) } else { pool.aggregate(ty, &members) })
     }
 

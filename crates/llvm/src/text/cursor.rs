@@ -231,16 +231,14 @@ impl<'a> Cursor<'a> {
     /// The decimal digits here and their count, if there are some and they fit.
     #[inline]
     pub fn digits(&self) -> Option<(u64, usize)> {
-        let (rest, mut value, mut count) = (self.rest(), 0u64, 0);
-        while let Some(digit @ 0..10) = rest.get(count).map(|byte| byte.wrapping_sub(b'0')) {
-            value = value.wrapping_mul(10).wrapping_add(digit.into());
-            count += 1;
+        if !self.peek().is_ascii_digit() {
+            return None;
         }
-        match count {
-            0 => None,
-            1..20 => Some((value, count)),
-            _ => Some((str::from_utf8(&rest[..count]).ok()?.parse().ok()?, count)),
+        if let Some(short) = self.rest().first_chunk().and_then(|&bytes| short_number(bytes)) {
+            return Some(short);
         }
+        let count = self.rest().iter().take_while(|byte| byte.is_ascii_digit()).count();
+        Some((str::from_utf8(&self.rest()[..count]).ok()?.parse().ok()?, count))
     }
 
     #[inline]
@@ -318,7 +316,7 @@ impl<'a> Cursor<'a> {
     /// The name after the `!` of an attachment or a named list.
     #[inline]
     pub fn metadata_name(&mut self) -> Cow<'a, [u8]> {
-        let rest = &self.rest()[1..];
+        let Some(rest) = self.rest().get(1..) else { return Cow::default() };
         let plain = Self { offset: self.offset + 1, ..*self }.word();
         if self.byte(1 + plain.len()) != b'\\' {
             self.advance(1 + plain.len());
@@ -339,6 +337,8 @@ impl<'a> Cursor<'a> {
     /// Skips one token, or a whole bracketed group.
     pub fn skip_item(&mut self) -> Result<()> {
         match self.peek() {
+            _ if self.at_end() => return Err(self.error("unexpected end of the input")),
+            b'/' => return Err(self.stray_slash()),
             b'(' => return self.skip_group(b'(', b')'),
             b'[' => return self.skip_group(b'[', b']'),
             b'{' => return self.skip_group(b'{', b'}'),
@@ -363,7 +363,7 @@ impl<'a> Cursor<'a> {
             let Some(length) = memchr3(open, close, b'"', self.rest()) else {
                 return Err(start.error(format!("this '{}' is never closed", open as char)));
             };
-            if length > 0 && self.enter_comment(&self.rest()[..length]) {
+            if length > 0 && self.enter_comment(&self.rest()[..length])? {
                 continue;
             }
             self.offset += length;
@@ -381,10 +381,10 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves on if `passed`, the bytes from here, may end inside a comment, but never into the middle of one.
-    fn enter_comment(&mut self, passed: &[u8]) -> bool {
+    fn enter_comment(&mut self, passed: &[u8]) -> Result<bool> {
         let on_last_line = memrchr3(b'\n', b'\r', b';', passed).is_some_and(|last| passed[last] == b';');
         if !on_last_line && memchr(b'/', passed).is_none() {
-            return false;
+            return Ok(false);
         }
         let end = self.offset + passed.len();
         while self.offset < end {
@@ -392,12 +392,28 @@ impl<'a> Cursor<'a> {
             let before = self.offset;
             self.skip_trivia();
             if self.offset == before && before < end {
-                // A slash that starts no whole comment is an error that the parser will place.
-                self.offset = end;
+                return Err(self.stray_slash());
             }
         }
-        true
+        Ok(true)
     }
+
+    fn stray_slash(&self) -> Error {
+        self.error(if self.byte(1) == b'*' { "the comment has no end" } else { "unexpected '/'" })
+    }
+}
+
+/// The value and length of the one to seven digits that `bytes` start with, found without a branch for each.
+#[inline]
+fn short_number(bytes: [u8; 8]) -> Option<(u64, usize)> {
+    const EACH: u64 = u64::from_le_bytes([1; 8]);
+    let digits = u64::from_le_bytes(bytes) ^ (EACH * 0x30);
+    let not_digits = (digits | digits.wrapping_add(EACH * 6)) & (EACH * 0xf0);
+    let count = Some(not_digits.trailing_zeros() as usize / 8).filter(|count| (1..8).contains(count))?;
+    let singles = digits << (64 - 8 * count);
+    let pairs = singles.wrapping_mul(10 << 8 | 1) >> 8 & 0x00ff_00ff_00ff_00ff;
+    let fours = pairs.wrapping_mul(100 << 16 | 1) >> 16 & 0x0000_ffff_0000_ffff;
+    Some((fours.wrapping_mul(10_000 << 32 | 1) >> 32, count))
 }
 
 /// Replaces `\\` and `\XX`. Any other backslash stands for itself.

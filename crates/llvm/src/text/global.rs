@@ -14,9 +14,23 @@ pub fn read_statements(text: &[u8], statements: &[Statement], index: &mut Index,
     for statement in statements {
         read_statement(text, statement, index, module, &mut pool).map_err(|error| error.at(statement.span.start))?;
     }
+    merge_named_metadata(module);
     index.taken_blocks.add_pool(&pool);
     module.consts = pool;
     Ok(())
+}
+
+/// A second list with the same name continues the first.
+fn merge_named_metadata(module: &mut Module) {
+    let mut places = hashbrown::HashMap::new();
+    for (name, nodes) in std::mem::take(&mut module.metadata.named) {
+        let named = &mut module.metadata.named;
+        let place = *places.entry(name.clone()).or_insert(named.len());
+        match named.get_mut(place) {
+            Some((_, earlier)) => earlier.extend(nodes),
+            None => named.push((name, nodes)),
+        }
+    }
 }
 
 fn read_statement(

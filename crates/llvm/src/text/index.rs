@@ -201,10 +201,10 @@ impl Index {
         }
     }
 
-    /// `node` is one that the text numbers.
     #[inline]
-    pub fn node_offset(&self, node: Md) -> usize {
-        self.node_offsets[node.as_u32() as usize] as usize
+    pub fn node_offset(&self, node: Md) -> Result<usize> {
+        let offset = self.node_offsets.get(node.as_u32() as usize);
+        offset.map(|&offset| offset as usize).ok_or_else(|| Error::new("use of undefined metadata"))
     }
 }
 
@@ -245,6 +245,7 @@ fn skip_statement<'a>(cursor: &mut Cursor<'a>, mut kind: Kind, mut id: Option<Id
                 id = Some({ item }.id(b'@')?);
                 false
             }
+            _ if cursor.peek() == b':' => false,
             b'{' => {
                 last_brace = item.offset;
                 false

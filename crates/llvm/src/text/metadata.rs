@@ -31,7 +31,7 @@ impl Parser<'_> {
             return self.located(parse);
         }
         let node = self.node()?;
-        self.at(self.index.node_offset(node)).located(parse)
+        self.at(self.index.node_offset(node)?).located(parse)
     }
 
     /// `!name !node`.

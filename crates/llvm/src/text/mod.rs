@@ -59,7 +59,7 @@ impl Source for Text {
     }
 
     fn read_node(&self, module: &Module, node: Md) -> Result<MdNode> {
-        self.parser(module, self.index.node_offset(node)).located(Parser::node_definition)
+        self.parser(module, self.index.node_offset(node)?).located(Parser::node_definition)
     }
 
     fn text(&self) -> Option<&[u8]> {

@@ -4,7 +4,7 @@ target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i6
 target triple = "aarch64-unknown-linux-gnu"
 
 module asm "first:"
-module asm "\09nop ; } \5C"
+module asm "\09nop // } ; \5C"
 
 %pair = type { i32, %"odd name" }
 %"odd name" = type <{ i8, [2 x i16] }>

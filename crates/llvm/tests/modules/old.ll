@@ -1,5 +1,5 @@
-; Spellings from before LLVM 22. LLVM 15 reads this too.
-target datalayout = "e-m:e-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128"
+; Spellings from before LLVM 22. `old-15.bc` and `old-19.bc` are what `llvm-as-15` and `llvm-as-19` make of it.
+target datalayout = "e-m:e-p270:32:32-p271:32:32-p272:64:64-i8:8:32-i16:16:32-i64:64-i128:128-n32:64-S128-Fn32"
 target triple = "aarch64-unknown-linux-gnu"
 
 %node = type { i32, %node*, void (%node*)* }
@@ -32,7 +32,7 @@ define <vscale x 4 x i32> @f(<4 x i16>* %p, <4 x i16*> %each, <4 x i1> %m, ...) 
   call void @llvm.dbg.value(metadata i32 %mode, metadata !4, metadata !DIExpression()), !dbg !5
   call void @llvm.dbg.label(metadata !6), !dbg !5
   %a = call <4 x i16> @llvm.masked.load.v4i16.p0v4i16(<4 x i16>* %p, i32 2, <4 x i1> %m, <4 x i16> undef)
-  call void @llvm.masked.store.v4i16.p0v4i16(<4 x i16> %a, <4 x i16>* nonnull %p, i32 8, <4 x i1> %m)
+  call void @llvm.masked.store.v4i16.p0v4i16(<4 x i16> %a, <4 x i16>* %p, i32 8, <4 x i1> %m)
   %b = call <4 x i16> @llvm.masked.gather.v4i16.v4p0i16(<4 x i16*> %each, i32 0, <4 x i1> %m, <4 x i16> %a)
   call void @llvm.masked.scatter.v4i16.v4p0i16(<4 x i16> %b, <4 x i16*> %each, i32 1, <4 x i1> %m)
   call void bitcast (void ()* @nothing to void (i32)*)(i32 %mode)
@@ -44,10 +44,14 @@ define <vscale x 4 x i32> @f(<4 x i16>* %p, <4 x i16*> %each, <4 x i1> %m, ...) 
   ret <vscale x 4 x i32> %sum
 }
 
+define void @unprotected() "branch-target-enforcement"="false" {
+  ret void
+}
+
 attributes #0 = { inaccessiblememonly writeonly uwtable }
 
 !llvm.dbg.cu = !{!0}
-!llvm.module.flags = !{!2}
+!llvm.module.flags = !{!2, !7, !8}
 
 !0 = distinct !DICompileUnit(language: DW_LANG_C99, file: !1, emissionKind: FullDebug)
 !1 = !DIFile(filename: "old.c", directory: "/")
@@ -56,3 +60,5 @@ attributes #0 = { inaccessiblememonly writeonly uwtable }
 !4 = !DILocalVariable(name: "mode", scope: !3, type: !DIBasicType(name: "int", size: 32, encoding: DW_ATE_signed))
 !5 = !DILocation(line: 1, scope: !3)
 !6 = !DILabel(scope: !3, name: "here", file: !1, line: 2)
+!7 = !{i32 8, !"branch-target-enforcement", i32 1}
+!8 = !{i32 8, !"sign-return-address", i32 1}
