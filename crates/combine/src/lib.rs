@@ -41,6 +41,16 @@ impl Combiner {
         self.fuel != fuel
     }
 
+    /// The same, after a change of phase. Some rules for vectors wait for a phase, so those nodes are all seen again.
+    pub fn run_again(&mut self, dag: &mut Dag) -> bool {
+        for node in (0..dag.node_count() as u32).map(Node::from_u32) {
+            if dag.ty(node).is_vector() && dag.is_live(node) {
+                dag.touch(node);
+            }
+        }
+        self.run(dag)
+    }
+
     /// Rewrites the addresses and the exit test of each loop in terms of the cheapest induction variables.
     pub fn reduce_strength(&mut self, dag: &mut Dag) {
         if !dag.control.loops.is_empty() && dag.context.monitor.is_enabled("reduce_strength") {

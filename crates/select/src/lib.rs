@@ -47,7 +47,7 @@ const STEPS: &[(&str, bool, Step)] = &[
         buffers.legaliser.types(dag);
         dag.phase = Phase::Typed;
     }),
-    ("combine-typed", true, |buffers, dag| _ = buffers.combiner.run(dag)),
+    ("combine-typed", true, |buffers, dag| _ = buffers.combiner.run_again(dag)),
     ("legalise-operations", false, |buffers, dag| {
         buffers.legaliser.operations(dag);
         dag.phase = Phase::Legal;

@@ -111,7 +111,6 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
         Op::InsertLane => rules![form_build_vector],
         Op::ExtractLane => rules![trace_lane, load_one_lane],
         Op::Shuffle(_) => rules![simplify_shuffle],
-        Op::Concat => rules![rejoin_parts],
         Op::ExtractSubvector(_) => rules![extract_from_source, load_one_part],
         Op::Reverse => rules![cancel_reverses],
         Op::PartialSum => rules![form_dot_product],

@@ -133,14 +133,6 @@ pub fn simplify_shuffle(dag: &mut Dag, node: Node) -> Option<Node> {
         .then(|| dag.concat(&dag.operands::<2>(node)))
 }
 
-/// All the parts of a vector, end to end, → that vector.
-pub fn rejoin_parts(dag: &mut Dag, node: Node) -> Option<Node> {
-    let ([whole], part) = (dag.as_op(dag.arg(node, 0), Op::ExtractSubvector(0))?, dag.operand_ty(node).min_lanes());
-    let is_in_order =
-        (0..).zip(dag.args(node)).all(|(nth, &arg)| dag.as_op(arg, Op::ExtractSubvector(nth * part)) == Some([whole]));
-    (is_in_order && dag.ty(whole) == dag.ty(node)).then_some(whole)
-}
-
 /// A part of a splat → a splat. A part of a part or of a concatenation → a part of the vector behind that.
 pub fn extract_from_source(dag: &mut Dag, node: Node) -> Option<Node> {
     let (ty, vector, Op::ExtractSubvector(start)) = (dag.ty(node), dag.arg(node, 0), dag.op(node)) else { return None };

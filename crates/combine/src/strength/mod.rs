@@ -65,6 +65,7 @@ impl Reducer {
             self.recurrences.clear();
             dag.set_cursor(shape.entry);
             self.reduce(dag, shape);
+            leave_with_next_values(dag, shape);
         }
     }
 
@@ -296,4 +297,31 @@ fn count_down(dag: &mut Dag, shape: Shape, test: &ExitTest) {
     });
     dag.replace(test.compare, compare);
     dag.context.monitor.count("count_down");
+}
+
+/// After the loop, a counter becomes its next value less the step. The two are then never needed at once, and can share
+/// a register.
+fn leave_with_next_values(dag: &mut Dag, shape: Shape) {
+    let phis: SmallVec<[Node; MAX_COUNTERS]> = dag.phis(shape.header).take(2 * MAX_COUNTERS).collect();
+    for phi in phis {
+        let next = dag.arg(phi, 1);
+        let Some((_, step)) = dag.as_op_imm(next, Op::Add).filter(|&(own, _)| own == phi && !dag.ty(phi).is_vector())
+        else {
+            continue;
+        };
+        let uses: SmallVec<[(Node, usize); 8]> =
+            dag.uses(phi).take(USER_BUDGET).filter(|&(user, _)| dag.is_outside(shape.id, user)).collect();
+        for (user, index) in uses {
+            let block = dag.block(user).expect("a user has a block");
+            let place =
+                if dag.op(user) == Op::Phi { dag.terminator(dag.function.blocks[block].preds[index]) } else { user };
+            if dag.is_outside(shape.id, place) && dag.is_available_at(next, place) {
+                // The step back must be exact, so the step forward must be allowed to wrap.
+                dag.set_flags(next, sieve_dag::Flags::empty());
+                let last = dag.at(place, |dag| dag.add_imm(next, step.wrapping_neg()));
+                dag.set_arg(user, index, last);
+                dag.context.monitor.count("leave_with_next_value");
+            }
+        }
+    }
 }

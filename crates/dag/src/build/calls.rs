@@ -6,7 +6,7 @@ use sieve_ir::{
 
 use super::values::{flatten, too_many_members};
 use super::{Builder, Convention};
-use crate::{Assignment, CallKind, Dag, Extend, Form, Node, Nodes, Op, Param, ParamRole, Signature, Ty};
+use crate::{Assignment, CallKind, Dag, Extend, Form, Node, Nodes, Op, Param, ParamRole, Signature};
 
 const REFUSED_PARAMETERS: AttrFlags = AttrFlags::SWIFT_ASYNC.union(AttrFlags::SWIFT_ERROR).union(AttrFlags::SWIFT_SELF);
 
@@ -275,31 +275,5 @@ impl Builder<'_, '_> {
     pub(super) fn variadic_argument(&mut self, inst: ir::Inst) {
         let what = format!("the `va_arg` instruction for `{}`", self.module.types.display(self.body[inst].ty));
         self.refuse(what);
-    }
-
-    /// Builds a short `bcmp` in line. Returns whether it did.
-    fn known_function(&mut self, inst: ir::Inst, global: ir::Global) -> bool {
-        let (data, args) = (&self.module[global], self.body.args(inst));
-        let is_builtin = |call: &ir::Call| !self.module.call_flags(call).contains(AttrFlags::NO_BUILTIN);
-        if args.len() != 3
-            || &*data.name != b"bcmp"
-            || !self.goal().optimises()
-            || !data.is_declaration()
-            || !self.body.call(inst).is_some_and(is_builtin)
-        {
-            return false;
-        }
-        let (result, length) =
-            (self.lower(self.body[inst].ty), self.body.as_int(args[2]).and_then(|length| length.to_u64()));
-        let Some(length) =
-            length.filter(|_| result.is_scalar_int() && args[..2].iter().all(|&arg| self.body.type_of(arg).is_ptr()))
-        else {
-            return false;
-        };
-        let places = [0, 1].map(|index| self.place(args[index], Ty::I8, ir::Align::BYTE));
-        let Some(differs) = self.compare_bytes(places, length) else { return false };
-        let differs = self.resize(differs, result, Extend::Zero);
-        self.define(inst, differs);
-        true
     }
 }

@@ -14,6 +14,7 @@ mod exceptions;
 mod float;
 mod instruction;
 mod intrinsic;
+mod library;
 mod lifetimes;
 mod memory;
 mod stack;
@@ -67,6 +68,8 @@ struct Builder<'a, 'dag> {
     source: ir::Block,
     guard: Option<Slot>,
     has_indirect_jump: bool,
+    /// The instructions that are used other than by a test for zero, once someone has asked.
+    fully_used: Option<hashbrown::HashSet<ir::Inst>>,
     /// The group of each `alloca` that may share its slot, and the slot of each group.
     groups: HashMap<ir::Inst, usize>,
     shared_slots: HashMap<usize, Slot>,
@@ -105,7 +108,8 @@ pub fn build(dag: &mut Dag, body: &Body, buffers: &mut Buffers) {
     let Some(convention) = calls::own_convention(dag, body) else { return };
     dag.function.may_clobber = convention.assignment.clobbers;
     buffers.reset(body);
-    let groups = dag.goal().optimises().then(|| lifetimes::groups(module, body, &buffers.cfg)).flatten().unwrap_or_default();
+    let groups =
+        dag.goal().optimises().then(|| lifetimes::groups(module, body, &buffers.cfg)).flatten().unwrap_or_default();
     let mut builder = Builder {
         dag,
         module,
@@ -114,7 +118,10 @@ pub fn build(dag: &mut Dag, body: &Body, buffers: &mut Buffers) {
         convention: &convention,
         source: body.entry(),
         guard: None,
-        has_indirect_jump: false, groups, shared_slots: HashMap::new(),
+        has_indirect_jump: false,
+        fully_used: None,
+        groups,
+        shared_slots: HashMap::new(),
     };
     builder.receive_parameters();
     builder.protect_stack();
