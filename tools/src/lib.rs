@@ -1,5 +1,6 @@
 //! What Sieve's command-line tools are made of.
 
+mod allocator;
 pub mod arguments;
 #[cfg(unix)]
 pub mod cc;
@@ -9,4 +10,4 @@ pub mod llc;
 mod threads;
 
 #[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+static ALLOCATOR: allocator::Allocator = allocator::Allocator::new();
