@@ -82,7 +82,7 @@ impl Lowering for Arm {
 
     fn rules(&self, op: Op, ty: Ty) -> &'static [Rule] {
         match mve::rules(self, op, ty) {
-            [] => rules::scalar_rules(op, ty),
+            [] => rules::scalar_rules(self, op, ty),
             vector_rules => vector_rules,
         }
     }

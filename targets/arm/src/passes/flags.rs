@@ -3,6 +3,7 @@
 use sieve_isa::{Opcode, Operand, Traits};
 use sieve_machine::peephole::{WINDOW, all_same, erase, same, sweep, writes};
 use sieve_machine::{Function, Inst, Predicate};
+use smallvec::SmallVec;
 
 use crate::condition::Cc;
 use crate::op;
@@ -36,12 +37,14 @@ flag_setting_twins! {
     ROR_RI RORS_RI, ROR_RR RORS_RR, MVN_R MVNS_R, MVN_S MVNS_S, MOV_R_N MOVS_R, ADC_RR ADCS_RR, SBC_RR SBCS_RR,
 }
 
+fn is_comparison_row(opcode: Opcode) -> bool {
+    matches!(opcode, op::CMP_RI | op::CMP_RR | op::CMP_RS | op::CMN_RI | op::CMN_RR | op::TST_RI | op::TST_RR)
+        || op::VCMP_F.contains(opcode)
+        || op::VCMP_FZ.contains(opcode)
+}
+
 fn is_comparison(inst: &Inst) -> bool {
-    let is_row =
-        matches!(inst.opcode, op::CMP_RI | op::CMP_RR | op::CMP_RS | op::CMN_RI | op::CMN_RR | op::TST_RI | op::TST_RR)
-            || op::VCMP_F.contains(inst.opcode)
-            || op::VCMP_FZ.contains(inst.opcode);
-    is_row && inst.predicate == Predicate::ALWAYS && !inst.has(Traits::SIDE_EFFECTS)
+    is_comparison_row(inst.opcode) && inst.predicate == Predicate::ALWAYS && !inst.has(Traits::SIDE_EFFECTS)
 }
 
 fn changes_flags(inst: &Inst) -> bool {
@@ -55,7 +58,7 @@ fn reads_flags(inst: &Inst) -> bool {
 /// Whether the flags, after `earlier`, are what `comparison` would make them.
 fn is_repeated<'a>(function: &Function, comparison: &Inst, earlier: impl Iterator<Item = &'a Inst>) -> bool {
     let operands = function.operands(comparison);
-    for inst in earlier.take(WINDOW).filter(|inst| inst.opcode != op::VMRS_FLAGS) {
+    for inst in earlier.take(WINDOW) {
         if changes_flags(inst) {
             return inst.opcode == comparison.opcode
                 && is_comparison(inst)
@@ -68,17 +71,36 @@ fn is_repeated<'a>(function: &Function, comparison: &Inst, earlier: impl Iterato
     false
 }
 
+/// Whether, in SSA form, an instruction is there for its flags alone. Those with a result only compare pairs of words.
+fn only_tests(inst: &Inst) -> bool {
+    let is_test = matches!(inst.opcode, op::VMRS_FLAGS | op::SBCS_RI | op::SBCS_RR | op::SBCS_RS | op::ORRS_RR);
+    (is_test || is_comparison_row(inst.opcode)) && !inst.has(Traits::SIDE_EFFECTS)
+}
+
 /// Selection compares anew for each reader. In SSA form, dropping a repeat also lets its operands die sooner.
 pub fn drop_repeated_comparisons(function: &mut Function, insts: &mut Vec<Inst>) {
-    let mut has_dropped = false;
-    for index in 0..insts.len() {
-        if insts[index].has(Traits::WRITES_FLAGS)
-            && is_comparison(&insts[index])
-            && is_repeated(function, &insts[index], insts[..index].iter().rev())
-        {
-            let length = 1 + usize::from(insts.get(index + 1).is_some_and(|next| next.opcode == op::VMRS_FLAGS));
-            insts[index..index + length].iter_mut().for_each(|inst| erase(function, inst));
+    // A test is an instruction that sets the flags, and those that then refine them.
+    let (mut known, mut has_dropped) = (SmallVec::<[usize; 2]>::new(), false);
+    for start in 0..insts.len() {
+        if !changes_flags(&insts[start]) || reads_flags(&insts[start]) {
+            continue;
+        }
+        let refining = (start + 1..insts.len()).filter(|&index| changes_flags(&insts[index]));
+        let test: SmallVec<[usize; 2]> =
+            [start].into_iter().chain(refining.take_while(|&index| reads_flags(&insts[index]))).collect();
+        let inputs = |index: usize| {
+            function.operands(&insts[index]).iter().filter(|operand| !operand.as_reg().is_some_and(|reg| reg.is_def()))
+        };
+        let is_alike = |(&old, &new): (&usize, &usize)| {
+            only_tests(&insts[new])
+                && (insts[old].opcode, insts[old].predicate) == (insts[new].opcode, insts[new].predicate)
+                && inputs(old).zip(inputs(new)).all(|(old, new)| same(old, new))
+        };
+        if known.len() == test.len() && start - known[0] < 2 * WINDOW && known.iter().zip(&test).all(is_alike) {
+            test.into_iter().for_each(|index| erase(function, &mut insts[index]));
             has_dropped = true;
+        } else {
+            known = test;
         }
     }
     if has_dropped {
@@ -125,11 +147,13 @@ pub fn fold_comparisons(function: &mut Function, insts: &mut Vec<Inst>) {
     }
 }
 
+fn is_quiet(inst: &Inst) -> bool {
+    !changes_flags(inst) && !reads_flags(inst)
+}
+
 /// The instructions before `index` that have nothing to do with the flags, nearest first.
 fn quiet_before(insts: &[Inst], index: usize) -> impl Iterator<Item = usize> {
-    (index.saturating_sub(WINDOW)..index)
-        .rev()
-        .take_while(|&other| !changes_flags(&insts[other]) && !reads_flags(&insts[other]))
+    (index.saturating_sub(WINDOW)..index).rev().take_while(|&other| is_quiet(&insts[other]))
 }
 
 /// A subtraction, addition or `and` of the very operands that are compared.
@@ -146,7 +170,9 @@ fn find_same_arithmetic(function: &Function, insts: &[Inst], index: usize) -> Op
     let disturbs = |&other: &usize| operands.iter().any(|operand| writes(function, &insts[other], operand));
     let is_wanted =
         |&other: &usize| insts[other].opcode == wanted && all_same(&function.operands(&insts[other])[1..], operands);
-    quiet_before(insts, index).take_while(|other| !disturbs(other)).find(is_wanted)
+    let after = (index + 1..insts.len().min(index + WINDOW)).take_while(|&other| is_quiet(&insts[other]));
+    let later = || after.take_while(|&other| !disturbs(&(other - 1))).find(is_wanted);
+    quiet_before(insts, index).take_while(|other| !disturbs(other)).find(is_wanted).or_else(later)
 }
 
 /// The instruction that made the value which is compared with zero, if the readers look only at its sign or at zero.
@@ -160,9 +186,9 @@ fn find_tested_result(function: &Function, insts: &[Inst], index: usize) -> Opti
         quiet_before(insts, index).find(|&other| writes(function, &insts[other], value) || is_copy(&insts[other]))?;
     let touches_stack =
         function.operands(&insts[maker]).iter().any(|operand| operand.phys() == Some(crate::registers::SP));
-    // A branch on zero needs no flags.
-    let may_be_cbz =
-        insts[maker].opcode == op::MOV_R_N && insts.get(index + 1).is_some_and(|next| next.opcode == op::BCC_N);
+    // A branch on zero needs no flags, which is not known until there are registers.
+    let may_be_cbz = value.phys().is_none()
+        || insts[maker].opcode == op::MOV_R_N && insts.get(index + 1).is_some_and(|next| next.opcode == op::BCC_N);
     for inst in &insts[index + 1..] {
         if reads_flags(inst) && !(matches!(condition_of(function, inst), Some(Cc::Eq | Cc::Ne | Cc::Mi | Cc::Pl))) {
             return None;

@@ -63,6 +63,7 @@ impl Target for Arm {
                 pairs::form::<Transfer>(function, insts);
             });
             indexing::before_allocation::<Transfer>(function);
+            for_each_block(function, flags::fold_comparisons);
         }
         mve::before_allocation(function);
         context.monitor.finished_on("peephole", function);

@@ -45,8 +45,9 @@ impl Thumb<'_, '_, '_> {
     }
 
     fn test_within(&mut self, node: Node, depth: u32) -> Cc {
-        // A comparison that an outer loop has made costs one register, and its operands cost two.
-        if self.is_near(node)
+        // A comparison from outside the loop costs one register, and is repeated only if its operands cost no more.
+        let is_cheap = self.as_cmp(node).is_some_and(|(_, _, right)| self.as_word(right).is_some_and(is_modified));
+        if (is_cheap || self.is_near(node))
             && !self.is_pinned(node)
             && let Some(cc) = self.test_directly(node, depth)
         {

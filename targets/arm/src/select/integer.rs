@@ -169,7 +169,12 @@ impl Thumb<'_, '_, '_> {
             Op::MulHigh(Sign::Signed) if has_dsp => {
                 Some(make!(self, op::SMMLA, self.arg(term, 0), self.arg(term, 1), sum))
             }
-            Op::Cmp(_) | Op::FCmp(_) if self.has_conditional_select() => {
+            Op::Proj(1) if has_dsp => {
+                let product = self.arg(term, 0);
+                let [left, right] = self.as_single(product, Op::WideMul(Sign::Signed))?;
+                Some(make!(self, op::SMMLA, left, right, sum))
+            }
+            Op::Cmp(_) | Op::FCmp(_) | Op::WideCmp(_) if self.has_conditional_select() => {
                 let sum = self.reg(sum);
                 Some(make!(self, op::CINC, sum, self.test(term)))
             }

@@ -19,7 +19,13 @@ fn pair(values: &[VReg]) -> [VReg; 2] {
 impl Thumb<'_, '_, '_> {
     pub(super) fn wide(&mut self, node: Node) -> [VReg; 2] {
         match self.op(node) {
-            Op::WideAdd => self.wide_add(self.operands(node)),
+            Op::WideAdd => match self.high_accumulation(node) {
+                Some(high) => [high; 2],
+                None => self.wide_add(self.operands(node)),
+            },
+            Op::WideMul(Sign::Signed) if self.needs_only_high_word(node) => {
+                [make!(self, op::SMMUL, self.arg(node, 0), self.arg(node, 1)); 2]
+            }
             Op::WideSub => self.wide_subtract(self.operands(node)),
             Op::WideMul(sign) => self.long_multiply(sign, self.arg(node, 0), self.arg(node, 1)),
             op => {
@@ -48,9 +54,45 @@ impl Thumb<'_, '_, '_> {
         (self.can_fold(low) && self.can_fold(high)).then(|| (sign, self.operands(product)))
     }
 
+    /// The two words whose sum, with its carry, is `pair`.
+    fn as_sum_of_words(&self, [low, high]: [Node; 2]) -> Option<[Node; 2]> {
+        let [sum] = self.as_op(low, Op::Proj(0)).filter(|&tuple| self.as_op(high, Op::Proj(1)) == Some(tuple))?;
+        let [one, one_high, other, other_high] = self.as_op(sum, Op::WideAdd)?;
+        (self.is_zero(one_high) && self.is_zero(other_high) && self.can_fold(low) && self.can_fold(high))
+            .then_some([one, other])
+    }
+
+    /// Whether the DSP extension's multiplies that drop the low word would do for `pair`.
+    fn needs_only_high_word(&self, pair: Node) -> bool {
+        self.arm.has(feature::DSP) && self.find_proj(pair, 0).is_none()
+    }
+
+    /// The high word of a signed product plus a word that is shifted up, or plus a half to round it.
+    fn high_accumulation(&mut self, node: Node) -> Option<VReg> {
+        let [low, high, other_low, other_high] = self.operands(node);
+        let orders = [([low, high], [other_low, other_high]), ([other_low, other_high], [low, high])];
+        let (sum, [left, right]) =
+            orders.into_iter().find_map(|(sum, term)| match self.as_product(term[0], term[1])? {
+                (Sign::Signed, factors) if self.needs_only_high_word(node) => Some((sum, factors)),
+                _ => None,
+            })?;
+        Some(match (self.as_word(sum[0])?, self.is_zero(sum[1])) {
+            (0x8000_0000, true) => make!(self, op::SMMULR, left, right),
+            (0x8000_0000, false) => make!(self, op::SMMLAR, left, right, sum[1]),
+            (0, _) => make!(self, op::SMMLA, left, right, sum[1]),
+            _ => return None,
+        })
+    }
+
     fn wide_add(&mut self, [low, high, other_low, other_high]: [Node; 4]) -> [VReg; 2] {
         for (sum, term) in [([low, high], [other_low, other_high]), ([other_low, other_high], [low, high])] {
             if let Some((sign, [left, right])) = self.as_product(term[0], term[1]) {
+                if sign == Sign::Unsigned
+                    && self.arm.has(feature::DSP)
+                    && let Some(words) = self.as_sum_of_words(sum)
+                {
+                    return pair(&make_all!(self, op::UMAAL, words[0], words[1], left, right));
+                }
                 let halves = self.as_half_product(left, right).filter(|_| sign == Sign::Signed);
                 let whole = if sign == Sign::Signed { op::SMLAL } else { op::UMLAL };
                 let (opcode, left, right) =
