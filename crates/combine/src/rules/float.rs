@@ -11,7 +11,8 @@ pub fn fuse_multiply_add(dag: &mut Dag, node: Node) -> Option<Node> {
             && dag.has(value, Flags::CONTRACT)
             && dag.block(value) == dag.block(node)
     };
-    let side = dag.args(node).iter().position(|&value| is_product(value))?;
+    // Every target subtracts a product in one instruction, and not all subtract an addend.
+    let side = [usize::from(is_sub), usize::from(!is_sub)].into_iter().find(|&side| is_product(dag.arg(node, side)))?;
     let ([mut left, right], mut addend) = (dag.operands(dag.arg(node, side)), dag.arg(node, 1 - side));
     if is_sub {
         let negated = if side == 0 { &mut addend } else { &mut left };

@@ -53,11 +53,35 @@ fn is_widening(dag: &Dag, node: Node, narrow_bits: u32) -> bool {
     }
 }
 
-/// The nodes under `root`, operands first, if they are lanewise down to extensions and splats.
+/// Whether the even lanes come from one vector and the odd lanes from another, as in `vmovnt`.
+fn is_interleaving(dag: &Dag, node: Node) -> bool {
+    let Op::Shuffle(mask) = dag.op(node) else { return false };
+    let half = dag.ty(node).half();
+    let interleaved = (0..2 * half.min_lanes()).map(|lane| (lane / 2 + lane % 2 * half.min_lanes()) as i32);
+    dag.operand_ty(node) == half && dag.shuffle_lanes(mask).iter().copied().eq(interleaved)
+}
+
+/// `shuffle v, <0, 2, 4, ...>` → a truncation of the pairs of `v`, and the same for the odd lanes.
+pub fn pick_by_parity(dag: &mut Dag, node: Node) -> Option<Node> {
+    let (Op::Shuffle(mask), ty, source) = (dag.op(node), dag.ty(node), dag.arg(node, 0)) else { return None };
+    (ty.is_int()
+        && matches!(ty.lane_bits(), 8 | 16)
+        && dag.ty(source) == lanes_of(ty.lane_bits())
+        && ty == dag.ty(source).half())
+    .then_some(())?;
+    let first = (0..2).find(|&first| {
+        dag.shuffle_lanes(mask).iter().copied().eq((first..).step_by(2).take(ty.min_lanes() as usize))
+    })?;
+    let pairs = dag.reinterpret(source, lanes_of(2 * ty.lane_bits()));
+    let lowered = dag.lshr_imm(pairs, i64::from(first) * i64::from(ty.lane_bits()));
+    Some(dag.resize(lowered, ty, Extend::Any))
+}
+
+/// The nodes under `root`, operands first, if they are lanewise down to extensions, interleavings and splats.
 fn collect(dag: &Dag, root: Node, narrow_bits: u32) -> Option<Vec<Node>> {
     let (mut tree, mut pending) = (Vec::new(), vec![root]);
     while let Some(&node) = pending.last() {
-        let is_leaf = dag.op(node) == Op::Splat || is_widening(dag, node, narrow_bits);
+        let is_leaf = dag.op(node) == Op::Splat || is_interleaving(dag, node) || is_widening(dag, node, narrow_bits);
         let is_wide = dag.ty(node).lane_bits() > narrow_bits || dag.ty(node).is_mask();
         let is_inner = dag.op(node).is_lanewise() && is_wide && dag.block(node) == dag.block(root);
         let is_strict = dag.op(node).is_lanewise() && dag.is_pinned(node);
@@ -76,7 +100,7 @@ fn is_worthwhile(dag: &Dag, root: Node, tree: &[Node]) -> bool {
         !matches!(dag.op(root), Op::MaskedStore(_)) && dag.users(root).all(|user| matches!(dag.op(user), Op::Store(_)));
     let costs_more_in_memory = |&node: &Node| match dag.op(node) {
         Op::Ext(_) => !matches!(dag.op(dag.arg(node, 0)), Op::Load(_)),
-        other => matches!(other, Op::Mul | Op::FExt | Op::MaskedLoad(_) | Op::Gather(..)),
+        other => matches!(other, Op::Mul | Op::FExt | Op::Shuffle(_) | Op::MaskedLoad(_) | Op::Gather(..)),
     };
     !is_stored || tree.iter().any(costs_more_in_memory)
 }
@@ -87,6 +111,8 @@ fn rebuild(dag: &mut Dag, tree: &[Node], narrow_bits: u32, is_odd: bool) -> Node
         let ty = dag.ty(node).half();
         rebuilt.push(if is_widening(dag, node, narrow_bits) {
             widen(dag, node, narrow_bits, is_odd)
+        } else if is_interleaving(dag, node) {
+            dag.arg(node, is_odd.into())
         } else {
             let new = |&arg: &Node| tree.iter().position(|&old| old == arg).map_or(arg, |index| rebuilt[index]);
             let args: Nodes = dag.args(node).iter().map(new).collect();

@@ -57,10 +57,11 @@ pub fn lower_illegal(dag: &mut Dag, node: Node) -> Option<Node> {
 /// Counts loops, and matches the operations on over-wide vectors that legalisation would take apart.
 pub fn prepare(arm: &Arm, dag: &mut Dag) {
     let loops = if arm.has(feature::LOB) { loops::innermost_loops(dag) } else { Vec::new() };
-    let tails: Vec<Node> = loops.into_iter().filter_map(|id| loops::count_down(dag, id)).collect();
+    let tails: Vec<Node> = loops.iter().filter_map(|&id| loops::count_down(dag, id)).collect();
     if !arm.has(feature::MVE) {
         return;
     }
+    loops.into_iter().for_each(|id| loops::carry_offsets(dag, id));
     let is_root = |dag: &Dag, node| {
         matches!(dag.op(node), Op::Trunc | Op::FTrunc | Op::Store(_) | Op::MaskedStore(_) | Op::Reduce(Reduction::Add))
             && dag.operand_ty(node).is_fixed_vector()

@@ -4,9 +4,10 @@ use sieve_dag::{Dag, Graph, Node, Op, Phase, Rule, Sign, Ty, low_bits, rules};
 use sieve_isa::Family;
 
 use super::forms::as_rounding;
+use super::halves::pick_by_parity;
 use super::lower::convert_halves;
 use super::memory::{narrow_offsets, reverse_by_offsets};
-use super::nodes::{ROW, as_row, container_bits, counterpart, imm, lanes_of, register_of, row, unpredicated};
+use super::nodes::{ROW, as_row, container_bits, counterpart, imm, lanes_of, register_of, reversal, row, unpredicated};
 use super::sums::{accumulate_sum, sum_absolute_differences};
 use crate::{Arm, feature, op};
 
@@ -21,7 +22,7 @@ pub fn rules(arm: &Arm, op: Op, ty: Ty) -> &'static [Rule] {
         Op::Store(_) => rules![store_low_bits],
         Op::MaskedStore(_) => rules![store_low_bits, gather_reversed],
         _ if !ty.is_vector() => &[],
-        Op::Reverse | Op::Shuffle(_) => rules![gather_reversed],
+        Op::Reverse | Op::Shuffle(_) => rules![gather_reversed, pick_by_parity],
         Op::Or if ty.is_mask() => rules![factor_common_mask],
         Op::FExt | Op::FTrunc => rules![convert_halves_in_words],
         Op::Min(_) | Op::Max(_) => rules![clamp_by_narrowing],
@@ -200,6 +201,10 @@ fn merge_narrowing(dag: &mut Dag, node: Node) -> Option<Node> {
         let mut args = dag.arg_list(odds);
         args[0] = evens;
         return Some(row(dag, top, ty, &args));
+    }
+    let swapped = register_of(dag, odds);
+    if as_row(dag, swapped) == reversal(bits, bits / 2) {
+        return Some(row(dag, op::MVE_VMOVN_B.of(bits), ty, &[dag.arg(swapped, 0), evens]));
     }
     if let Op::Shr(sign) = dag.op(odds)
         && let Some((source, amount)) =

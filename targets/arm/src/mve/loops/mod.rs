@@ -12,6 +12,7 @@
 //! | [`finish_loops`] | After layout | Converts, with the proof in [`tail`] |
 
 mod convert;
+mod strides;
 mod tail;
 mod trips;
 
@@ -22,6 +23,7 @@ use sieve_machine::{Function, Goal, RemarkKind};
 use smallvec::SmallVec;
 
 pub use self::convert::finish_loops;
+pub use self::strides::carry_offsets;
 use self::trips::{Induction, Trips, Zero, as_induction, has_one_exit, holds_on_entry, is_non_zero, trips};
 use super::nodes::{COUNT_DOWN, COUNT_START};
 use crate::op;
