@@ -172,3 +172,13 @@ pub fn narrow_arithmetic(dag: &mut Dag, node: Node) -> Option<Node> {
         dag.node(op, ty, &args)
     })
 }
+
+/// `mul d, d` with `d = sub (ext a), (ext b)` → the square of `abs_diff a, b`, whose factors are still narrow.
+pub fn square_absolute_difference(dag: &mut Dag, node: Node) -> Option<Node> {
+    let (ty, [difference, other]) = (early_vector(dag, node)?, dag.operands(node));
+    let values = dag.as_op(difference, Op::Sub).filter(|_| difference == other && dag.use_count(difference) == 2)?;
+    let (sign, narrow) =
+        common_narrow(dag, values).filter(|&(sign, narrow)| dag.will_be_legal(Op::AbsDiff(sign), narrow))?;
+    let distance = in_narrow_lanes(dag, Op::AbsDiff(sign), values, narrow, (ty, Extend::Zero));
+    Some(dag.mul(distance, distance))
+}
