@@ -115,6 +115,11 @@ impl OffsetAccess for Transfer {
         self.is_pair
     }
 
+    /// On Neoverse V2 the new base of a vector store waits for the data, and a pair of quadwords takes longer.
+    fn is_slow_to_update(self, is_base_loaded_from: bool) -> bool {
+        self.is_pair && self.bytes() == 16 || is_base_loaded_from && std::ptr::eq(self.forms(), &STORE_VECTOR)
+    }
+
     fn stepping(opcode: Opcode, step: i64) -> Option<Opcode> {
         neon::with_increment(opcode, step)
     }

@@ -195,7 +195,7 @@ impl Lowering for Subtarget {
     }
 
     fn min_jump_table_cases(&self) -> usize {
-        8
+        7
     }
 
     fn has_conditional_compare(&self) -> bool {

@@ -1,6 +1,6 @@
 //! Comparisons, and branches on them.
 
-use sieve_dag::{Cond, Dag, Extend, Node, Op, Phase, Sign};
+use sieve_dag::{Cond, Dag, Extend, Node, Op, Phase, Sign, low_bits};
 
 use crate::lanes::{free_width, narrowed};
 
@@ -79,6 +79,19 @@ pub fn narrow_comparison(dag: &mut Dag, node: Node) -> Option<Node> {
     (is_split && ty.lane_bits() >= 8 && free_width(dag, right, sign)? <= ty.lane_bits()).then(|| {
         let right = narrowed(dag, right, ty);
         dag.cmp(if sign == Sign::Unsigned { cond.with_sign(sign) } else { cond }, source, right)
+    })
+}
+
+/// `(x - low) & mask < count` → `x - low < count`, if `x` is within the mask and the range does not wrap there.
+pub fn compare_range_unmasked(dag: &mut Dag, node: Node) -> Option<Node> {
+    let (cond, left, right) = dag.as_cmp(node).filter(|(cond, ..)| cond.sign() == Some(Sign::Unsigned))?;
+    let (_, sum, bits) = dag.as_low_extension(left).filter(|&(sign, _, bits)| sign == Sign::Unsigned && bits < 32)?;
+    let (value, addend) = dag.as_op_imm(sum, Op::Add).filter(|_| dag.has_one_use(left) && !dag.ty(left).is_vector())?;
+    let low = addend.wrapping_neg() as u64 & low_bits(bits);
+    let last = dag.as_unsigned(right)?.checked_sub(u64::from(cond.holds_if_less() != cond.holds_if_equal()))?;
+    (last <= low_bits(bits) - low && dag.is_extended(value, bits, Extend::Zero)).then(|| {
+        let offset = dag.add_imm(value, -(low as i64));
+        dag.node(Op::Cmp(cond), dag.ty(node), &[offset, right])
     })
 }
 

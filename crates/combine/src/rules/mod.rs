@@ -2,6 +2,7 @@
 
 mod algebra;
 mod bits;
+mod bytes;
 mod casts;
 mod compare;
 mod division;
@@ -21,7 +22,7 @@ mod sums;
 
 use sieve_dag::{Op, Rule, Ty, rules};
 
-use self::{algebra::*, bits::*, casts::*, compare::*, division::*, extending::*, float::*, gather::*};
+use self::{algebra::*, bits::*, bytes::*, casts::*, compare::*, division::*, extending::*, float::*, gather::*};
 use self::{halves::*, mask_bits::*};
 use self::{interleave::*, masked::*, memory::*, narrow::*, region::*, select::*, shuffle::*, sums::*};
 
@@ -46,7 +47,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
             ]
         }
         Op::Or if ty.is_mask() => rules![absorb_mask],
-        Op::Or => rules![merge_constants, form_rotate, drop_unused_bits],
+        Op::Or => rules![merge_constants, merge_loaded_pieces, form_rotate, drop_unused_bits],
         Op::Xor => rules![merge_constants, invert_comparison],
         Op::Shl => rules![merge_shifts, shift_offset_outwards, drop_unused_bits],
         Op::Shr(_) => rules![
@@ -84,7 +85,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
             drop_unused_bits
         ],
         Op::Bitcast => rules![merge_bitcasts, load_as_other_type],
-        Op::Cmp(_) => rules![decide_comparison, compare_truth, compare_difference, narrow_comparison, test_mask_bits],
+        Op::Cmp(_) => rules![decide_comparison, compare_truth, compare_difference, narrow_comparison, compare_range_unmasked, test_mask_bits],
         Op::Select => {
             rules![select_on_inverse, select_of_truths, select_zeroed_lanes, drop_inner_select, select_before_extension]
         }
@@ -95,7 +96,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
         Op::FNeg => rules![cancel_negations],
         Op::Load(_) => rules![forward_store, form_interleaved_load],
         Op::Store(_) => {
-            rules![form_interleaved_store, store_low_bits, store_uncast, store_float_as_integer, merge_constant_stores]
+            rules![form_interleaved_store, store_low_bits, store_uncast, store_float_as_integer, merge_constant_stores, merge_stored_pieces]
         }
         Op::MaskedLoad(_) => rules![resolve_constant_mask, form_interleaved_load],
         Op::MaskedStore(_) => {

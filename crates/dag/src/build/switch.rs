@@ -51,14 +51,18 @@ impl Builder<'_, '_> {
         if ty.lane_bits() > 64 {
             return self.switch_on_wide(inst, value, default);
         }
+        // A narrow value is extended once, and not this way for one comparison and that way for the next.
+        let is_narrow = ty.lane_bits() < 32;
+        let key_of = |key: &ir::ApInt| if is_narrow { key.low_i64() & ty.lane_mask() as i64 } else { key.low_i64() };
+        let value = if is_narrow { self.resize(value, Ty::I32, Extend::Zero) } else { value };
+        let ty = self.ty(value);
         let weights = self.edge_probabilities(inst);
         let weight_of = |index: usize| weights.as_ref().map_or(1.0, |weights| weights[index]);
         let mut cases: Vec<Case> = (1..)
             .zip(body.cases(inst))
             .filter(|&(_, (_, target))| target != default)
             .map(|(index, (key, target))| Case {
-                low: key.low_i64(),
-                high: key.low_i64(),
+                low: key_of(key), high: key_of(key),
                 target,
                 weight: weight_of(index),
             })
@@ -111,7 +115,8 @@ impl Builder<'_, '_> {
 
     /// Each level at least halves or quarters the cases, so the recursion is logarithmic.
     fn search(&mut self, switch: Switch, cases: &mut [Case]) {
-        if cases.len() >= self.target.min_jump_table_cases() && self.is_dense(cases) && !self.suits_bit_tests(cases) {
+        let least = if self.goal().is_size() { LINEAR_CASES + 1 } else { self.target.min_jump_table_cases() };
+        if cases.len() >= least && self.is_dense(cases) && !self.suits_bit_tests(cases) {
             return self.jump_table(switch, cases);
         }
         if self.suits_bit_tests(cases) {
@@ -192,13 +197,7 @@ impl Builder<'_, '_> {
     /// The value less `low`, pointer-sized, in a block that only values up to the last case reach.
     fn checked_offset(&mut self, switch: Switch, cases: &[Case], low: i64) -> Node {
         let (high, pointer) = (cases[cases.len() - 1].high, self.pointer);
-        let narrow = self.ty(switch.value).lane_bits() < 32;
-        let value = if narrow {
-            self.resize(switch.value, Ty::I32, if low < 0 { Extend::Sign } else { Extend::Zero })
-        } else {
-            switch.value
-        };
-        let offset = self.add_imm(value, low.wrapping_neg());
+        let offset = self.add_imm(switch.value, low.wrapping_neg());
         if let Some(default) = switch.default.filter(|_| switch.low < low || switch.high > high) {
             let is_outside = self.cmp_imm(Cond::Ugt, offset, high.wrapping_sub(low));
             self.leave_if(is_outside, default, share(switch.default_weight / 2.0, weight(cases)));

@@ -5,6 +5,8 @@ use sieve_isa::{Block, Opcode};
 use super::{jump_target, plain_successor, probability};
 use crate::Function;
 
+const MAX_COMPUTED_TARGETS: usize = 512;
+
 /// The most instructions that are copied to save a jump of this frequency.
 fn allowance(frequency: f32) -> usize {
     match frequency {
@@ -51,6 +53,8 @@ fn rarest_exit(function: &Function, block: Block) -> f32 {
 fn copied_size(function: &Function, block: Block) -> Option<usize> {
     let data = &function.blocks[block];
     let is_real = |opcode| !matches!(opcode, Opcode::JUMP | Opcode::UNREACHABLE | Opcode::UNWIND);
-    let may_copy = data.insts.len() <= 16 && data.succs.len() <= 2 && function.is_copyable(block);
+    // A copy of a computed `goto` is predicted on its own.
+    let is_computed = data.succs.len() <= MAX_COMPUTED_TARGETS && data.successors().all(|to| function.blocks[to].is_address_taken);
+    let may_copy = data.insts.len() <= 16 && (data.succs.len() <= 2 || is_computed) && function.is_copyable(block);
     may_copy.then(|| data.insts.iter().filter(|inst| is_real(inst.opcode)).count())
 }

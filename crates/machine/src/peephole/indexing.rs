@@ -31,11 +31,13 @@ impl Increment {
     /// The access with the increment folded in, if it lies at the old pointer or at the new one.
     fn fold_into<A: OffsetAccess>(
         self,
-        function: &mut Function,
-        inst: &Inst,
-        transfer: Transfer<A>,
-        from_old: i64,
-    ) -> Option<Inst> {
+        function: &mut Function, insts: &[Inst], index: usize, transfer: Transfer<A>, from_old: i64) -> Option<Inst> {
+        let inst = &insts[index];
+        let is_load_through = |other: &Inst| other.has(Traits::LOADS) && touches(function, other, &transfer.base);
+        let is_loaded_from = insts[index.saturating_sub(4 * WINDOW)..index].iter().any(is_load_through);
+        if !function.goal.is_size() && transfer.access.is_slow_to_update(is_loaded_from) {
+            return None;
+        }
         let opcode =
             transfer.access.updating(from_old != 0, self.step).filter(|_| from_old == 0 || from_old == self.step)?;
         let mut operands = SmallVec::<[Operand; 5]>::from_slice(transfer.registers(function, inst));
@@ -133,7 +135,7 @@ fn fold_alone<A: OffsetAccess>(
         _ => return None,
     };
     let transfer = through::<A>(function, &insts[at], &pointer)?;
-    insts[at] = increment.fold_into(function, &insts[at], transfer, transfer.offset + bias)?;
+    insts[at] = increment.fold_into(function, insts, at, transfer, transfer.offset + bias)?;
     erase(function, &mut insts[index]);
     Some(())
 }
@@ -196,7 +198,7 @@ fn fold_along<A: OffsetAccess>(
             return Some(());
         }
         let transfer = through::<A>(function, &inst, &increment.old)?;
-        if let Some(folded) = increment.fold_into(function, &inst, transfer, transfer.offset + bias) {
+        if let Some(folded) = increment.fold_into(function, insts, index, transfer, transfer.offset + bias) {
             insts[index] = folded;
             for (index, transfer, opcode) in passed {
                 rebase(function, &mut insts[index], transfer, opcode, transfer.base, transfer.offset + change);

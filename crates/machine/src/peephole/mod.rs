@@ -45,6 +45,11 @@ pub trait OffsetAccess: Copy {
         None
     }
 
+    /// Whether the access is slower with a write-back than beside an addition, given that its base also serves a load.
+    fn is_slow_to_update(self, _is_base_loaded_from: bool) -> bool {
+        false
+    }
+
     fn total_bytes(self) -> i64 {
         self.bytes() << u8::from(self.is_pair())
     }

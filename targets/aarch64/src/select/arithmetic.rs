@@ -219,6 +219,13 @@ fn logic(target: &Subtarget, s: &mut Selector, node: Node) -> VReg {
     if condition::is_compound(s, node) {
         return choice::truth_value(target, s, node);
     }
+    for [value, other] in s.commuted(node).into_iter().filter(|_| op != Op::Xor) {
+        if let Some(truth) = condition::as_foldable_truth(s, other).filter(|_| s.is_boolean(value) && s.as_const(value).is_none()) {
+            let (cc, value) = (condition(target, s, truth), s.reg(value));
+            let (opcode, cc) = if op == Op::And { (op::CSEL_W, cc) } else { (op::CSINC_W, cc.inverse()) };
+            return s.value(opcode, &operands![value, ZR, cc]);
+        }
+    }
     let special = match op {
         Op::And if s.as_const(right).is_some() => bitfield::extract(s, node).or_else(|| mask(s, node)),
         Op::Or => bitfield::insert(s, node).or_else(|| disjoint_sum(target, s, node)),

@@ -141,7 +141,11 @@ pub fn insert(s: &mut Selector, node: Node) -> Option<VReg> {
     let (_, _, (background, field)) = insertions.max_by_key(saved)?;
     let (opcode, position) = if field.to == 0 { (op::BFXIL, field.from) } else { (op::BFI, field.to) };
     let bits = if field.from + field.width > 32 { 64 } else { bits };
-    let inputs = operands![s.reg(background), s.reg(field.source), position, field.width];
+    let mut source = s.reg(field.source);
+    if !field.is_encodable() {
+        source = s.value(op::LSR_RI.of(bits), &operands![source, field.from]);
+    }
+    let inputs = operands![s.reg(background), source, position, field.width];
     Some(s.value(opcode.of(bits), &inputs))
 }
 
@@ -152,8 +156,10 @@ fn insertion(s: &Selector, rest: Node, part: Node) -> Option<(Node, Field)> {
     if let Some((background, mask)) = s.as_op_imm(rest, Op::And).filter(|_| s.can_fold(rest) && s.as_const(part).is_none()) {
         // The hole may take in bits of the background that are zero anyway.
         let (hole, spare) = (!mask as u64 & all, s.known(background).zeros);
-        let wanted = low_bits(field.width) << field.to;
-        if hole & !spare == wanted & !spare {
+        // With the background's mask gone too, a field is worth inserting even if it must first be shifted down.
+        let moved = field_at(s, part, 1).filter(|field| s.can_fold(part) && field.sign == Sign::Unsigned);
+        let fits = |field: &Field| hole & !spare == low_bits(field.width) << field.to & !spare;
+        if let Some(field) = [Some(field), moved].into_iter().flatten().find(fits) {
             return Some((background, field));
         }
         let fills = |&(start, width): &(u32, u32)| start == field.to && width <= field.width && s.known(part).max(s.ty(part)) & !hole == 0;

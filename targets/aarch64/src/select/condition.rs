@@ -17,9 +17,10 @@ const CHAIN_LIMIT: u32 = 6;
 
 /// Whether to compare again here, and not to test a result that is kept in a register.
 fn may_repeat(s: &Selector, node: Node) -> bool {
-    let is_cheap = matches!(s.op(node), Op::Cmp(_)) && s.as_const(s.arg(node, 1)).is_some();
+    // A comparison with an immediate costs no more than a test of its result, and keeps no more values alive.
+    let is_cheap = s.as_cmp(node).and_then(|(_, _, right)| s.as_const(right)).is_some_and(|value| CMP.accepts(64, value.wrapping_abs()));
     let is_local = s.dag.block(node) == Some(s.current_block());
-    !s.is_pinned(node) && (is_local || s.is_near(node) && (s.has_one_use(node) || is_cheap))
+    !s.is_pinned(node) && (is_local || is_cheap || s.can_fold(node))
 }
 
 fn is_comparison(s: &Selector, node: Node) -> bool {
@@ -311,7 +312,8 @@ pub fn branch(target: &Subtarget, s: &mut Selector, truth: Node) {
     let ((truth, is_inverted), taken) = (strip(s, truth), s.successor(0));
     let flags = |s: &mut Selector| {
         let is_mask = s.op(truth) == Op::And && s.can_fold(truth);
-        let own = if may_repeat(s, truth) { own_flags(target, s, truth) } else { None };
+        // A branch can test a result that was made outside its loop without any comparison.
+        let own = if may_repeat(s, truth) && s.is_near(truth) { own_flags(target, s, truth) } else { None };
         own.or_else(|| is_mask.then(|| test(s, truth)))
     };
     if let Some((value, bit, is_clear)) = as_bit_test(s, truth) {

@@ -29,11 +29,7 @@ fn is_only_an_address(s: &Selector, address: Node) -> bool {
 }
 
 fn address(s: &mut Selector, forms: &Forms, bits: u32, address: Node) -> Address {
-    let (mut start, mut offset) = s.split_offset(address);
-    // The next value of a pointer is computed anyway, and using it lets the access do the increment.
-    if offset != 0 && s.users(address).take(USER_LIMIT).any(|user| s.op(user) == Op::Phi) && !s.op(start).is_leaf() {
-        (start, offset) = (address, 0);
-    }
+    let (start, offset) = s.split_offset(address);
     if let Op::Symbol(name, addend) = s.op(start)
         && (offset == 0 && is_only_an_address(s, start) || s.has_one_use(start))
         && let Some((page, low)) = symbol::page_and_offset(s, name, offset.wrapping_add(addend.into()), bits / 8)
@@ -66,6 +62,9 @@ fn address(s: &mut Selector, forms: &Forms, bits: u32, address: Node) -> Address
 fn indexed(s: &mut Selector, forms: &Forms, bits: u32, [left, right]: [Node; 2]) -> Address {
     let scale = (bits / 8).trailing_zeros();
     let analyse = |term: Node| {
+        if let Some((word, sign, _)) = operand::as_scaled_word(s, term).filter(|scaled| scaled.2 == scale) {
+            return (term, scale, Some((word, sign)));
+        }
         let (index, shift) = s.as_shift(term, Op::Shl).filter(|shift| shift.1 == scale).unwrap_or((term, 0));
         let is_free = |word| s.op(index) == Op::Ext(Extend::Zero) && clears_high_half(s, word);
         let may_fold = !s.is_needed(index) && (s.is_near(index) || s.has_one_use(index));

@@ -1,6 +1,6 @@
 //! The second operand of an arithmetic or logical instruction: an immediate, or a register that is shifted or extended.
 
-use sieve_dag::{Extend, Node, Op, Sign, low_bits};
+use sieve_dag::{Extend, Flags, Node, Op, Sign, low_bits};
 use sieve_isa::{Family, Operand, VReg, operands};
 use sieve_select::Selector;
 use smallvec::SmallVec;
@@ -156,7 +156,17 @@ pub fn clears_high_half(s: &Selector, node: Node) -> bool {
     !matches!(s.op(node), Op::Trunc | Op::Proj(_) | Op::Phi | Op::Freeze | Op::Extended(..) | Op::Undef)
 }
 
+/// An extension of a 32-bit left shift that loses no bits, which may as well come before the shift.
+pub fn as_scaled_word(s: &Selector, node: Node) -> Option<(Node, Sign, u32)> {
+    let (extend, shifted) = s.as_ext(node).filter(|&(_, shifted)| is_worth_folding(s, node) && is_worth_folding(s, shifted))?;
+    let ((word, amount), sign) = (s.as_shift(shifted, Op::Shl)?, extend.sign()?);
+    (s.has(shifted, Flags::no_wrap(sign)) || s.is_extended(word, 32 - amount, extend)).then_some((word, sign, amount))
+}
+
 fn as_extended(s: &Selector, node: Node) -> Option<Second> {
+    if let Some((word, sign, amount @ ..=4)) = as_scaled_word(s, node) {
+        return Some(Second::Extended(word, extension_code(sign, 32)?, amount));
+    }
     let (inner, amount) = s.as_shift(node, Op::Shl).filter(|shift| shift.1 <= 4).unwrap_or((node, 0));
     let (source, sign, bits) = as_extension(s, inner)?;
     let is_free = s.op(inner) == Op::Ext(Extend::Zero) && bits == 32 && clears_high_half(s, source);
