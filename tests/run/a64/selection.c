@@ -10,6 +10,12 @@ typedef int32_t i32;
 static double real(u64 bits) { return (bits & 7) == 3 ? __builtin_nan("") : (i32)bits / 4096.0; }
 #define OVERFLOWS(operation, T) ({ T r; __builtin_##operation##_overflow((T)a, (T)b, &r) ? c : r; })
 
+static uint8_t bytes[16];
+static uint8_t *volatile place = bytes + 3;
+// Writes four bytes of `a` and reads four back, each at these shifts.
+#define BYTEWISE(w, x, y, z) ({ uint8_t *p = place; p[0] = a >> w, p[1] = a >> x, p[2] = a >> y, p[3] = a >> z; \
+                                p = place; (u64)p[0] << z | (u64)p[1] << y | (u64)p[2] << x | (u64)p[3] << w; })
+
 #define SHAPES(X)                                                                                           \
   X(a + 0x123456) X(a - 0x123000) X(a ^ 0xaaaaaaaaaaaaaaab) X(a & 0x0ff000000000ff00) X((u32)a & 0x200400)  \
   X(a + ((i64)(i32)b << 3)) X(a - (uint16_t)b) X(a + ((u64)(u32)(int8_t)b << 2)) X(a & ~(b >> 9))           \
@@ -19,6 +25,8 @@ static double real(u64 bits) { return (bits & 7) == 3 ? __builtin_nan("") : (i32
   X(a << 13 | b >> 51) X(a >> 20 & 0x3ff) X((int8_t)(a >> 30)) X((i64)(int16_t)a << 7) X((u32)((int8_t)a >> 2)) \
   X((u32)(int8_t)a >> 4) X((u32)(a >> 28) & 0xff) X((a & ~0xff0ul) | (b << 4 & 0xff0))                      \
   X((a & ~0xfff0ul) | (b << 4 & 0xff0)) X((a & ~0xfful) | (b >> 40 & 0xff)) X(a << 32 | (u32)b)             \
+  X((a & ~0xff00ul) | (b & 0xff00)) X(a + (i64)((int16_t)b << 2)) X((uint8_t)(a - 97) < 26) X((uint8_t)(a + 6) < 26) \
+  X(BYTEWISE(0, 8, 16, 24)) X(BYTEWISE(32, 24, 16, 8)) X(BYTEWISE(8, 0, 24, 16)) X(BYTEWISE(0, 8, 16, 32))  \
   X(a < 4097) X((i32)a > -4097) X((i32)a >= INT32_MAX) X(a == -b) X((i64)(a & b) > 0) X((i64)(a + b) > 0 ? a + b : c) \
   X((i64)a > 100 && b < 7 ? c : 1) X(a == b || (i32)c < -3 || b > 40) X(a + (b < c)) X(-(u64)(a <= b))      \
   X(a < b ? c + 1 : b) X(a < b ? ~c : 0) X(a < b ? 6 : -6) X((i64)a < 0 ? 0 : a) X(a < b ? 0 : a - b)       \
