@@ -101,7 +101,10 @@ fn constants(known: &Declarations, built: &Rows) -> String {
     module("feature", &mut features.map(|(it, bit)| (constant(&it.0), "Features", (1_u128 << bit).to_string())));
     let latencies = known.latencies.iter().enumerate();
     module("latency", &mut latencies.map(|(index, it)| (constant(&it.0), "LatencyClass", index.to_string())));
-    module("fixup", &mut known.fixups.iter().enumerate().map(|(index, it)| (it.clone(), "FixupKind", index.to_string())));
+    module(
+        "fixup",
+        &mut known.fixups.iter().enumerate().map(|(index, it)| (it.clone(), "FixupKind", index.to_string())),
+    );
     out
 }
 
@@ -138,7 +141,8 @@ impl Arrays {
 
     fn kind(&mut self, kind: &Kind) -> String {
         let fixup = kind.style.fixup.map_or("None".into(), |fixup| format!("Some(FixupKind({fixup}))"));
-        let style = format!("style: Style {{ default: {}, hex: {}, fixup: {fixup} }}", kind.style.default, kind.style.hex);
+        let style =
+            format!("style: Style {{ default: {}, hex: {}, fixup: {fixup} }}", kind.style.default, kind.style.hex);
         match &kind.values {
             Values::Registers { registers, .. } => {
                 let mut codes = [u8::MAX; 128];
@@ -152,7 +156,9 @@ impl Arrays {
                     Sign::Negated => "Negated".into(),
                     Sign::UpBit(bit) => format!("UpBit({bit})"),
                 };
-                format!("Kind::Range {{ min: {min}, max: {max}, step: {step}, bias: {bias}, sign: Sign::{sign}, {style} }}")
+                format!(
+                    "Kind::Range {{ min: {min}, max: {max}, step: {step}, bias: {bias}, sign: Sign::{sign}, {style} }}"
+                )
             }
             Values::Enum { names, numbers } => {
                 let names = self.names(names.iter().map(|name| (name.0.as_str(), name.1)));
@@ -178,7 +184,10 @@ impl Arrays {
             ("text", "include_str!(concat!(env!(\"OUT_DIR\"), \"/text.txt\"))".into()),
             ("syntax", included("syntax")),
             ("by_mnemonic", included("mnemonics") + ".as_chunks().0"),
-            ("shapes", list(&self.shapes.items, |it| format!("Shape {{ operands: Span({}), fields: Span({}) }}", it.0, it.1))),
+            (
+                "shapes",
+                list(&self.shapes.items, |it| format!("Shape {{ operands: Span({}), fields: Span({}) }}", it.0, it.1)),
+            ),
             ("profiles", list(&self.profiles.items, profile)),
             ("specs", list(&self.specs.items, |it| spec(known, it))),
             ("fields", list(&self.fields.items, field)),
@@ -194,7 +203,9 @@ impl Arrays {
             ("halfwords", known.halfwords.to_string()),
         ];
         let fields: String = fields.iter().map(|(name, value)| format!("{name}: {value},\n")).collect();
-        Ok(format!("#[allow(clippy::all)]\npub static TABLE: sieve_isa::Table = {{ use sieve_isa::*; Table {{\n{fields}}} }};\n"))
+        Ok(format!(
+            "#[allow(clippy::all)]\npub static TABLE: sieve_isa::Table = {{ use sieve_isa::*; Table {{\n{fields}}} }};\n"
+        ))
     }
 }
 

@@ -132,7 +132,9 @@ impl Matcher<'_> {
             }
             let Some(piece) = self.table.next_piece(&mut syntax) else { return text.trim_start().is_empty() };
             match piece {
-                Piece::Text(b'\t') if text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '.') => return false,
+                Piece::Text(b'\t') if text.starts_with(|c: char| c.is_ascii_alphanumeric() || c == '.') => {
+                    return false;
+                }
                 Piece::Text(b'\t') => {
                     self.nearest = self.nearest.max(ParseError::Operands);
                     text = text.trim_start();
@@ -182,11 +184,14 @@ impl Matcher<'_> {
         match *kind {
             Kind::Register { names, .. } => {
                 let (name, after) = word(text);
-                return table.register_among(names, name).is_some_and(|reg| self.then(index, reg.into(), syntax, after));
+                return table
+                    .register_among(names, name)
+                    .is_some_and(|reg| self.then(index, reg.into(), syntax, after));
             }
             Kind::Enum { names, numbers, .. } => {
                 let named = table.names(names).iter().any(|&(name, value)| {
-                    strip_word(text, table.text(name)).is_some_and(|after| self.then(index, value.into(), syntax, after))
+                    strip_word(text, table.text(name))
+                        .is_some_and(|after| self.then(index, value.into(), syntax, after))
                 });
                 if named || numbers == 0 {
                     return named;
@@ -241,7 +246,8 @@ impl Matcher<'_> {
                 Link::Follows => Some(table.following(opcode, index, operands[index - 1].phys()?)?),
                 Link::None => spec.fixed,
             };
-            let reg = given.and_then(|given| given.phys()).or(required).unwrap_or(PhysReg(table.names(names)[0].1 as u8));
+            let reg =
+                given.and_then(|given| given.phys()).or(required).unwrap_or(PhysReg(table.names(names)[0].1 as u8));
             if required.is_some_and(|required| required != reg) {
                 return None;
             }

@@ -125,7 +125,8 @@ impl OffsetAccess for Transfer {
     }
 
     fn paired_with(self, other: Transfer) -> Option<Transfer> {
-        let is_alike = (self.kind, self.bytes_log2) == (other.kind, other.bytes_log2) && !self.is_pair && !other.is_pair;
+        let is_alike =
+            (self.kind, self.bytes_log2) == (other.kind, other.bytes_log2) && !self.is_pair && !other.is_pair;
         (is_alike && self.forms().pair?[0].get(self.bits()).is_some()).then_some(Transfer { is_pair: true, ..self })
     }
 

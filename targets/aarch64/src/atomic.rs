@@ -50,7 +50,12 @@ impl Loop {
 
     fn unpack(operand: Operand) -> Loop {
         let [update, bits, acquires, releases, ..] = operand.as_imm().expect("a packed loop").to_le_bytes();
-        Loop { update: UPDATES[usize::from(update)], bits: bits.into(), acquires: acquires != 0, releases: releases != 0 }
+        Loop {
+            update: UPDATES[usize::from(update)],
+            bits: bits.into(),
+            acquires: acquires != 0,
+            releases: releases != 0,
+        }
     }
 
     /// The index of a variant among those for relaxed, acquire, release and both.
@@ -120,7 +125,9 @@ pub fn select(target: &Subtarget, s: &mut Selector, node: Node) -> Option<VReg> 
     let Some(forms) = single_instruction(how.update).filter(|_| target.has(feature::LSE)) else {
         let (expected, value) = match how.update {
             None => (reg_or_zero(s, args[0]), value),
-            Some(Rmw::Min(sign) | Rmw::Max(sign)) if how.bits < 32 && !s.is_extended(args[0], how.bits, Extend::from(sign)) => {
+            Some(Rmw::Min(sign) | Rmw::Max(sign))
+                if how.bits < 32 && !s.is_extended(args[0], how.bits, Extend::from(sign)) =>
+            {
                 let extend = if sign == Sign::Signed { op::SBFX_W } else { op::UBFX_W };
                 (ZR.into(), s.value(extend, &operands![value, 0, how.bits]).into())
             }

@@ -23,9 +23,8 @@ pub fn start(value: u64) -> u64 {
     }
     let with_half = |base: u64, shift: u32, half: u64| base & !(0xffff << shift) | (half & 0xffff) << shift;
     let filled = |fill: u64| patches(fill, value).next().map_or(fill, |shift| with_half(fill, shift, value >> shift));
-    let replaced = patches(0, u64::MAX).flat_map(|shift| {
-        [0, 0xffff, value.rotate_left(32) >> shift].map(|half| with_half(value, shift, half))
-    });
+    let replaced = patches(0, u64::MAX)
+        .flat_map(|shift| [0, 0xffff, value.rotate_left(32) >> shift].map(|half| with_half(value, shift, half)));
     let repeated = patches(0, u64::MAX).map(|shift| (value >> shift & 0xffff) * 0x0001_0001_0001_0001);
     let doubled = [value & 0xffff_ffff, value >> 32].map(|word| word << 32 | word);
     let candidates = [filled(0), filled(u64::MAX)].into_iter().chain(replaced).chain(repeated).chain(doubled);

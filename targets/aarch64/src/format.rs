@@ -32,7 +32,15 @@ static CONVENTIONS: Conventions = Conventions {
         frame_pointer: 29,
         return_address: 30,
         vector_length: Some((46, 2)),
-        names: &[("w", 0, 31), ("wsp", 31, 0), ("b", 64, 32), ("p", 48, 16), ("x", 0, 31), ("sp", 31, 0), ("d", 64, 32)],
+        names: &[
+            ("w", 0, 31),
+            ("wsp", 31, 0),
+            ("b", 64, 32),
+            ("p", 48, 16),
+            ("x", 0, 31),
+            ("sp", 31, 0),
+            ("d", 64, 32),
+        ],
     },
     dialect: Dialect {
         comment: "//",
@@ -130,7 +138,8 @@ impl Format for Subtarget {
             sink.directive(format_args!(".arch\t{}", architecture(features)));
         }
         let flags = ["branch-target-enforcement", "sign-return-address", "guarded-control-stack"];
-        let bits = flags.iter().zip(0..).map(|(flag, bit)| u64::from(module.int_flag(flag).is_some_and(|on| on != 0)) << bit);
+        let bits =
+            flags.iter().zip(0..).map(|(flag, bit)| u64::from(module.int_flag(flag).is_some_and(|on| on != 0)) << bit);
         let properties: u64 = bits.sum();
         if properties != 0 {
             sink.section(&Section::new(&b".note.gnu.property"[..], elf::SHT_NOTE, elf::SHF_ALLOC));
@@ -146,7 +155,13 @@ impl Format for Subtarget {
         Some(dwarf_number(reg))
     }
 
-    fn print_asm_operand(&self, operands: &[Operand], about: &AsmOperand, modifier: Option<char>, out: &mut String) -> bool {
+    fn print_asm_operand(
+        &self,
+        operands: &[Operand],
+        about: &AsmOperand,
+        modifier: Option<char>,
+        out: &mut String,
+    ) -> bool {
         inline_asm::print_operand(&operands[0], about, modifier, out).is_some()
     }
 

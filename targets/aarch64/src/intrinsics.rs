@@ -76,7 +76,8 @@ pub fn id(name: &str) -> Option<u32> {
 }
 
 pub fn acle(target: &Subtarget, dag: &mut Dag, id: u32, call: &IntrinsicCall) -> Result<Nodes, String> {
-    let sized = |family: Family, ty: Option<Ty>| ty.and_then(|ty| family.get(ty.min_bits())).ok_or_else(|| misused(call));
+    let sized =
+        |family: Family, ty: Option<Ty>| ty.and_then(|ty| family.get(ty.min_bits())).ok_or_else(|| misused(call));
     let (opcode, args) = match ACLE[id as usize].1 {
         Meaning::Row(opcode) => (opcode, call.args.into()),
         Meaning::Sized(family) => (sized(family, call.results.first().copied())?, call.args.into()),
@@ -97,7 +98,13 @@ fn misused(call: &IntrinsicCall) -> String {
 }
 
 /// Checks the features and operands of a row, and makes its node.
-fn row(target: &Subtarget, dag: &mut Dag, call: &IntrinsicCall, opcode: Opcode, args: &[Node]) -> Result<Nodes, String> {
+fn row(
+    target: &Subtarget,
+    dag: &mut Dag,
+    call: &IntrinsicCall,
+    opcode: Opcode,
+    args: &[Node],
+) -> Result<Nodes, String> {
     if let Some(feature) = TABLE.missing_feature(opcode, target.features) {
         return Err(format!("the intrinsic '{}' without the feature '{feature}'", call.name));
     }
@@ -106,7 +113,10 @@ fn row(target: &Subtarget, dag: &mut Dag, call: &IntrinsicCall, opcode: Opcode, 
     let types = call.results.iter().copied().chain(args.iter().map(|&arg| dag.ty(arg)));
     let defs = specs.iter().filter(|spec| spec.register().is_some_and(|reg| reg.is_def())).count();
     if (defs, specs.len() - defs) != (call.results.len(), args.len())
-        || specs.iter().zip(types).any(|(spec, ty)| spec.register().is_some_and(|reg| !is_in(reg.class, ty) || ty.min_bits() < 32))
+        || specs
+            .iter()
+            .zip(types)
+            .any(|(spec, ty)| spec.register().is_some_and(|reg| !is_in(reg.class, ty) || ty.min_bits() < 32))
     {
         return Err(misused(call));
     }
@@ -131,12 +141,22 @@ fn system(dag: &mut Dag, name: &str) -> Result<Node, String> {
     Ok(dag.index(system_register(name).ok_or_else(|| format!("the register '{name}'"))?))
 }
 
-fn prefetch(dag: &mut Dag, call: &IntrinsicCall, is_write: i64, level: i64, is_stream: i64, is_data: i64) -> Result<Nodes, String> {
+fn prefetch(
+    dag: &mut Dag,
+    call: &IntrinsicCall,
+    is_write: i64,
+    level: i64,
+    is_stream: i64,
+    is_data: i64,
+) -> Result<Nodes, String> {
     if (is_write | is_stream | is_data) & !1 != 0 || level & !3 != 0 || dag.ty(call.args[0]) != Ty::I64 {
         return Err(misused(call));
     }
-    let (base, offset) = Some(dag.split_offset(call.args[0])).filter(|it| TABLE.accepts(op::PRFM_UI, 2, it.1)).unwrap_or((call.args[0], 0));
-    let [operation, offset] = [is_write << 4 | (1 - is_data) << 3 | level << 1 | is_stream, offset].map(|imm| dag.index(imm));
+    let (base, offset) = Some(dag.split_offset(call.args[0]))
+        .filter(|it| TABLE.accepts(op::PRFM_UI, 2, it.1))
+        .unwrap_or((call.args[0], 0));
+    let [operation, offset] =
+        [is_write << 4 | (1 - is_data) << 3 | level << 1 | is_stream, offset].map(|imm| dag.index(imm));
     dag.machine(op::PRFM_UI, Ty::NONE, &[operation, base, offset]);
     Ok(Nodes::new())
 }
@@ -158,7 +178,14 @@ pub fn neutral(target: &Subtarget, dag: &mut Dag, call: &IntrinsicCall) -> Resul
         Intrinsic::UbsanTrap => trap(dag, 0x5500 | constants::<1>(dag, call, 0)?[0]),
         Intrinsic::Prefetch => {
             let [is_write, locality, is_data] = constants(dag, call, 1)?;
-            return prefetch(dag, call, is_write, if locality == 0 { 0 } else { 3 - locality }, (locality == 0).into(), is_data);
+            return prefetch(
+                dag,
+                call,
+                is_write,
+                if locality == 0 { 0 } else { 3 - locality },
+                (locality == 0).into(),
+                is_data,
+            );
         }
         Intrinsic::ClearCache => dag.call_runtime("__clear_cache", call.args, Ty::NONE),
         Intrinsic::FrameAddress => frame_record(dag, call)?,
@@ -181,7 +208,9 @@ pub fn neutral(target: &Subtarget, dag: &mut Dag, call: &IntrinsicCall) -> Resul
         Intrinsic::StackAddress => read(dag, SP),
         Intrinsic::ThreadPointer => dag.machine(op::THREAD_POINTER, Ty::I64, &[]),
         Intrinsic::ReadCycleCounter | Intrinsic::ReadSteadyCounter => read_system(dag, "cntvct_el0")?,
-        Intrinsic::ReadRegister | Intrinsic::ReadVolatileRegister | Intrinsic::WriteRegister => named_register(target, dag, call)?,
+        Intrinsic::ReadRegister | Intrinsic::ReadVolatileRegister | Intrinsic::WriteRegister => {
+            named_register(target, dag, call)?
+        }
         Intrinsic::EhUnwindInit => {
             dag.function.state_mut::<State>().forced_saves = RegSet::run(x(19), 12) | VECTORS;
             return Ok(Nodes::new());
@@ -214,8 +243,10 @@ fn frame_record(dag: &mut Dag, call: &IntrinsicCall) -> Result<Node, String> {
 /// Reads or writes the stack pointer, a reserved register or a system register.
 fn named_register(target: &Subtarget, dag: &mut Dag, call: &IntrinsicCall) -> Result<Node, String> {
     let name = call.text.unwrap_or_default();
-    let value = call.args.last().filter(|_| call.results.is_empty()).map(|&value| dag.resize(value, Ty::I64, Extend::Zero));
-    let general = TABLE.register_named(name).map(|named| named.0).filter(|&reg| reg == SP || target.reserved.contains(reg));
+    let value =
+        call.args.last().filter(|_| call.results.is_empty()).map(|&value| dag.resize(value, Ty::I64, Extend::Zero));
+    let general =
+        TABLE.register_named(name).map(|named| named.0).filter(|&reg| reg == SP || target.reserved.contains(reg));
     let read = match (general, value) {
         (Some(reg), Some(value)) => {
             return Ok(dag.node_with(Op::Target(WRITE_REGISTER, reg.0.into()), Ty::NONE, &[value], Flags::EFFECT));

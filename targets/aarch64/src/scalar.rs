@@ -37,9 +37,12 @@ pub fn supports(target: &Subtarget, op: Op, result: Ty, operand: Ty) -> bool {
     use Op::*;
     let is_ieee = |ty| matches!(ty, Ty::F16 | Ty::F32 | Ty::F64);
     match op {
-        Rem(_) | AverageDown(_) | AverageUp(_) | ShlSat(_) | TruncSat(_) | WideMul(_) | WideShl | WideShr(_) | Math(_) => false,
+        Rem(_) | AverageDown(_) | AverageUp(_) | ShlSat(_) | TruncSat(_) | WideMul(_) | WideShl | WideShr(_)
+        | Math(_) => false,
         Popcount => target.has(feature::NEON) || target.has(feature::CSSC),
-        FAdd | FSub | FMul | FDiv | Fma | FNeg | FAbs | FSqrt | FRound(_) | IntToFloat(_) => computes_in(target, result),
+        FAdd | FSub | FMul | FDiv | Fma | FNeg | FAbs | FSqrt | FRound(_) | IntToFloat(_) => {
+            computes_in(target, result)
+        }
         FMin(nans) | FMax(nans) => nans != Nans::IgnoreAll && computes_in(target, result),
         FCopySign => target.has(feature::NEON) && result != Ty::F128,
         FCmp(_) | FloatToInt(_) => computes_in(target, operand),
@@ -96,7 +99,9 @@ fn high_word_of_product(dag: &mut Dag, node: Node, sign: Sign) -> Node {
 pub fn lower_illegal(target: &Subtarget, dag: &mut Dag, node: Node) -> Option<Node> {
     match dag.op(node) {
         Op::Bitcast if target.has(feature::FP_ARMV8) => move_between_banks(dag, node),
-        op if op.mem().is_some_and(|mem| mem.ordering.is_atomic() && mem.ty == Ty::I128) => Some(atomic::pair(dag, node)),
+        op if op.mem().is_some_and(|mem| mem.ordering.is_atomic() && mem.ty == Ty::I128) => {
+            Some(atomic::pair(dag, node))
+        }
         _ => None,
     }
 }

@@ -29,7 +29,11 @@ impl sieve_machine::Subtarget for Subtarget {
 
     fn architecture(name: &str) -> Option<Architecture> {
         let features = feature::NEON | feature::FP_ARMV8;
-        matches!(name, "aarch64" | "arm64").then_some(Architecture { data_layout: DATA_LAYOUT, cpu: "generic", features })
+        matches!(name, "aarch64" | "arm64").then_some(Architecture {
+            data_layout: DATA_LAYOUT,
+            cpu: "generic",
+            features,
+        })
     }
 
     fn ignores_feature(name: &str) -> bool {
@@ -43,9 +47,11 @@ impl sieve_machine::Subtarget for Subtarget {
         if request.float_abi == Some(FloatAbi::Soft) && request.features.has(feature::FP_ARMV8) {
             return Err("the soft-float ABI with the feature 'fp-armv8'".into());
         }
-        let numbers = TABLE.feature_names(request.features).filter_map(|name| name.strip_prefix("reserve-x")?.parse().ok());
+        let numbers =
+            TABLE.feature_names(request.features).filter_map(|name| name.strip_prefix("reserve-x")?.parse().ok());
         let reserved = numbers.fold(RegSet::EMPTY, |set, number| set | RegSet::of(x(number)));
-        let [least, greatest] = [request.vscale.0, request.vscale.1.unwrap_or(16)].map(|vscale| 128 * vscale.clamp(1, 16));
+        let [least, greatest] =
+            [request.vscale.0, request.vscale.1.unwrap_or(16)].map(|vscale| 128 * vscale.clamp(1, 16));
         Ok(Subtarget { features: request.features, vector_bits: (least, greatest), reserved })
     }
 }

@@ -83,3 +83,55 @@ define i128 @wide_add(i128 %a, i128 %b) {
   %r = add i128 %a, %b
   ret i128 %r
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;  constant_in_two:
+;    mov x0, #-6148914691236517206
+;    movk x0, #43691
+;    ret
+;  add_24_bits:
+;    add x0, x0, #291, lsl #12
+;    add x0, x0, #1110
+;    ret
+;  add_extended:
+;    add x0, x0, w1, sxtw #2
+;    ret
+;  extension_shifted_too_far:
+;    sxtw x1, w1
+;    add x0, x0, x1, lsl #5
+;    ret
+;  and_not_rotated:
+;    bic w0, w0, w1, ror #25
+;    ret
+;  masked_amount:
+;    lsl w0, w0, w1
+;    ret
+;  narrower_mask_stays:
+;    and w1, w1, #0xf
+;    lsl w0, w0, w1
+;    ret
+;  times_nine:
+;    add x0, x0, x0, lsl #3
+;    ret
+;  long_multiply_add:
+;    smaddl x0, w0, w1, x2
+;    ret
+;  mixed_signs_are_not_long:
+;    sxtw x0, w0
+;    mov w1, w1
+;    mul x0, x0, x1
+;    ret
+;  remainder:
+;    sdiv w2, w0, w1
+;    msub w0, w2, w1, w0
+;    ret
+;  extension_is_free:
+;    add w0, w0, w1
+;    ret
+;  argument_is_extended:
+;    mov w0, w0
+;    ret
+;  wide_add:
+;    adds x0, x0, x2
+;    adc x1, x1, x3
+;    ret

@@ -41,3 +41,25 @@ define i32 @hole_is_too_wide(i32 %a, i32 %b) {
   %r = or i32 %h, %m
   ret i32 %r
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;  extract:
+;    ubfx w0, w0, #5, #7
+;    ret
+;  extract_signed:
+;    sbfx x0, x0, #20, #8
+;    ret
+;  place:
+;    ubfiz x0, x0, #9, #32
+;    ret
+;  move_takes_two:
+;    lsr w0, w0, #5
+;    and w0, w0, #0xf0
+;    ret
+;  insert:
+;    bfi w0, w1, #4, #8
+;    ret
+;  hole_is_too_wide:
+;    and w0, w0, #0xffff000f
+;    bfi w0, w1, #4, #8
+;    ret

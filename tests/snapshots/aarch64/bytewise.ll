@@ -56,3 +56,69 @@ define i1 @range_wraps(i8 zeroext %c) {
   %r = icmp ult i8 %d, 26
   ret i1 %r
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;  read_big_endian:
+;    ldrh w0, [x0]
+;    rev w0, w0
+;    lsr w0, w0, #16
+;    ret
+;  read_around_a_store:
+;    ldrb w2, [x0]
+;    strb wzr, [x1]
+;    ldrb w0, [x0, #1]
+;    orr w0, w0, w2, lsl #8
+;    ret
+;  write_little_endian:
+;    strh w1, [x0]
+;    ret
+;  write_with_a_gap:
+;    lsr w2, w1, #16
+;    strb w1, [x0]
+;    strb w2, [x0, #1]
+;    ret
+;  is_letter:
+;    sub w0, w0, #97
+;    cmp w0, #26
+;    cset w0, lo
+;    ret
+;  range_wraps:
+;    add w0, w0, #6
+;    and w0, w0, #0xff
+;    cmp w0, #26
+;    cset w0, lo
+;    ret
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu -mattr=+strict-align
+;  read_big_endian:
+;    ldrb w1, [x0]
+;    ldrb w0, [x0, #1]
+;    orr w0, w0, w1, lsl #8
+;    ret
+;  read_around_a_store:
+;    ldrb w2, [x0]
+;    strb wzr, [x1]
+;    ldrb w0, [x0, #1]
+;    orr w0, w0, w2, lsl #8
+;    ret
+;  write_little_endian:
+;    lsr w2, w1, #8
+;    strb w1, [x0]
+;    strb w2, [x0, #1]
+;    ret
+;  write_with_a_gap:
+;    lsr w2, w1, #16
+;    strb w1, [x0]
+;    strb w2, [x0, #1]
+;    ret
+;  is_letter:
+;    sub w0, w0, #97
+;    cmp w0, #26
+;    cset w0, lo
+;    ret
+;  range_wraps:
+;    add w0, w0, #6
+;    and w0, w0, #0xff
+;    cmp w0, #26
+;    cset w0, lo
+;    ret

@@ -84,3 +84,59 @@ define i1 @wide_compare(i128 %a, i128 %b) {
   %c = icmp sgt i128 %a, %b
   ret i1 %c
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;  adjusted_constant:
+;    cmp w0, #2, lsl #12
+;    cset w0, ls
+;    ret
+;  chain:
+;    cmp w0, #100
+;    ccmp w1, #7, #2, gt
+;    csel w0, w2, w3, lo
+;    ret
+;  ordered_unequal:
+;    fcmp d0, d1
+;    fccmp d0, d1, #1, ne
+;    cset w0, vc
+;    ret
+;  increment_if:
+;    cmp x0, x1
+;    cinc x0, x0, eq
+;    ret
+;  one_comparison_for_two:
+;    cmp x0, x1
+;    csel x0, x0, x2, lo
+;    csel x1, x2, x1, lo
+;    udiv x0, x0, x1
+;    ret
+;  subtraction_sets_flags:
+;    subs x0, x0, x1
+;    csel x0, x1, x0, lt
+;    ret
+;  overflow_would_mislead:
+;    add x0, x0, x1
+;    cmp x0, #0
+;    csel x0, x0, x1, gt
+;    ret
+;  branch_on_bit:
+;    tbz x0, #40, .LBB7_2
+;    strb wzr, [x1]
+;  .LBB7_2:
+;    ret
+;  branch_on_sign:
+;    tbnz w0, #7, .LBB8_2
+;    strb wzr, [x1]
+;  .LBB8_2:
+;    ret
+;  branch_on_two_bits:
+;    tst w0, #0x6
+;    b.ne .LBB9_2
+;    strb wzr, [x1]
+;  .LBB9_2:
+;    ret
+;  wide_compare:
+;    cmp x2, x0
+;    sbcs xzr, x3, x1
+;    cset w0, lt
+;    ret

@@ -48,3 +48,39 @@ define float @signed_byte_to_float(ptr %p) {
   %r = sitofp i8 %b to float
   ret float %r
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;  short_constant:
+;    fmov d0, #1.50000000
+;    ret
+;  moved_constant:
+;    mov w16, #1148846080
+;    fmov s0, w16
+;    ret
+;  pooled_constant:
+;    adrp x16, .LCPI2_0
+;    ldr d0, [x16, :lo12:.LCPI2_0]
+;    ret
+;  .LCPI2_0:
+;    .xword 4591870180066957722
+;  fused:
+;    fmsub d0, d0, d1, d2
+;    ret
+;  negated_fused_keeps_its_zero:
+;    fmadd d0, d0, d1, d2
+;    fneg d0, d0
+;    ret
+;  floor_to_integer:
+;    fcvtms w0, s0
+;    ret
+;  to_fixed_point:
+;    fcvtzs x0, d0, #8
+;    ret
+;  byte_to_float:
+;    ldr b0, [x0]
+;    ucvtf s0, s0
+;    ret
+;  signed_byte_to_float:
+;    ldrsb w0, [x0]
+;    scvtf s0, w0
+;    ret

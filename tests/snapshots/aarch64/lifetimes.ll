@@ -30,3 +30,24 @@ loop:
 done:
   ret void
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;  in_turn:
+;    str x30, [sp, #-48]!
+;    add x0, sp, #8
+;    bl use
+;    add x0, sp, #8
+;    bl use
+;    ldr x30, [sp], #48
+;    ret
+;  alive_around_a_loop:
+;    stp x19, x30, [sp, #-80]!
+;    mov x19, x0
+;  .LBB1_2:
+;    add x0, sp, #40
+;    bl use
+;    add x0, sp, #16
+;    bl use
+;    tbnz w19, #0, .LBB1_2
+;    ldp x19, x30, [sp], #80
+;    ret

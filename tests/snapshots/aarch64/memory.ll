@@ -68,3 +68,50 @@ loop:
 done:
   ret ptr %n
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;  indexed:
+;    ldr w0, [x0, w1, sxtw #2]
+;    ret
+;  large_offset:
+;    add x0, x0, #17, lsl #12
+;    ldrb w0, [x0, #368]
+;    ret
+;  global:
+;    adrp x0, near+16
+;    ldr x0, [x0, :lo12:near+16]
+;    ret
+;  unaligned_global:
+;    adrp x0, packed
+;    add x0, x0, :lo12:packed
+;    ldr x0, [x0]
+;    ret
+;  through_the_got:
+;    adrp x0, :got:far
+;    ldr x0, [x0, :got_lo12:far]
+;    ldr w0, [x0]
+;    ret
+;  pair:
+;    ldp x0, x1, [x0]
+;    sub x0, x1, x0
+;    ret
+;  store_keeps_loads_apart:
+;    ldr x2, [x0, #8]
+;    str xzr, [x1]
+;    ldr x0, [x0]
+;    sub x0, x2, x0
+;    ret
+;  volatile_is_not_paired:
+;    str x1, [x0]
+;    str x1, [x0, #8]
+;    ret
+;  post_increment:
+;  .LBB8_2:
+;    ldrb w1, [x0], #1
+;    cbnz w1, .LBB8_2
+;    ret
+;    .bss
+;  near:
+;    .zero 32
+;  packed:
+;    .xword 0

@@ -26,7 +26,13 @@ impl Piece {
     fn new(dag: &Dag, access: Node, shift: u32) -> Option<Piece> {
         let (Op::Load(mem) | Op::Store(mem)) = dag.op(access) else { return None };
         let (base, offset) = dag.split_offset(dag.arg(access, dag.op(access).address_index()?));
-        (mem.is_simple() && matches!(mem.ty, Ty::I8 | Ty::I16 | Ty::I32)).then_some(Piece { access, mem, base, offset, shift })
+        (mem.is_simple() && matches!(mem.ty, Ty::I8 | Ty::I16 | Ty::I32)).then_some(Piece {
+            access,
+            mem,
+            base,
+            offset,
+            shift,
+        })
     }
 }
 
@@ -68,7 +74,8 @@ fn join(dag: &mut Dag, pieces: &mut [Piece]) -> Option<Whole> {
 fn as_loaded_piece(dag: &Dag, term: Node) -> Option<Piece> {
     let (value, shift) = dag.as_shift(term, Op::Shl).unwrap_or((term, 0));
     let load = dag.as_op(value, Op::Ext(Extend::Zero)).map_or(value, |[narrow]| narrow);
-    let piece = Piece::new(dag, load, shift).filter(|_| [term, value, load].iter().all(|&node| dag.has_one_use(node)))?;
+    let piece =
+        Piece::new(dag, load, shift).filter(|_| [term, value, load].iter().all(|&node| dag.has_one_use(node)))?;
     let is_clean = piece.mem.ty == dag.ty(load) || piece.mem.extend == Extend::Zero;
     (is_clean && shift + piece.mem.ty.lane_bits() <= dag.ty(term).lane_bits()).then_some(piece)
 }
@@ -87,7 +94,10 @@ pub fn merge_loaded_pieces(dag: &mut Dag, node: Node) -> Option<Node> {
     }
     let block = dag.block(pieces.first()?.access);
     pieces.iter().all(|piece| dag.block(piece.access) == block).then_some(())?;
-    let last = pieces.iter().map(|piece| piece.access).reduce(|last, load| if dag.precedes(last, load) { load } else { last })?;
+    let last = pieces
+        .iter()
+        .map(|piece| piece.access)
+        .reduce(|last, load| if dag.precedes(last, load) { load } else { last })?;
     let quiet = dag.chain_before(last, REACH).take_while(|&other| !dag.has(other, Flags::EFFECT));
     if quiet.filter(|&other| pieces.iter().any(|piece| piece.access == other)).count() + 1 != pieces.len() {
         return None;
@@ -113,8 +123,10 @@ fn as_stored_piece(dag: &Dag, store: Node) -> Option<(Node, Piece)> {
 /// `p[0] = x >> 8; p[1] = x` and the like → one store. It fires at the last store of the number.
 pub fn merge_stored_pieces(dag: &mut Dag, node: Node) -> Option<Node> {
     let (number, last) = as_stored_piece(dag, node).filter(|_| dag.phase == Phase::Early)?;
-    let as_sibling = |other| as_stored_piece(dag, other).filter(|&(its, piece)| its == number && piece.base == last.base);
-    let next = std::iter::successors(dag.next(node), |&later| dag.next(later)).take(8).find(|&later| dag.is_pinned(later));
+    let as_sibling =
+        |other| as_stored_piece(dag, other).filter(|&(its, piece)| its == number && piece.base == last.base);
+    let next =
+        std::iter::successors(dag.next(node), |&later| dag.next(later)).take(8).find(|&later| dag.is_pinned(later));
     if dag.has_one_use(number) || next.and_then(as_sibling).is_some_and(|(_, piece)| piece.shift != last.shift) {
         return None;
     }

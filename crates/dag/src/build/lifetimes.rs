@@ -64,7 +64,9 @@ pub(super) fn groups(module: &Module, body: &Body, cfg: &Cfg) -> Option<HashMap<
     for block in cfg.reverse_postorder().iter().map(|&block| ir::Block::from_u32(block)) {
         let first = markers.len();
         for inst in body.insts(block) {
-            let Some(marker @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) = body.intrinsic(inst) else { continue };
+            let Some(marker @ (Intrinsic::LifetimeStart | Intrinsic::LifetimeEnd)) = body.intrinsic(inst) else {
+                continue;
+            };
             let pointer = body.args(inst)[0];
             if body.constant(pointer).is_some() {
                 continue;
@@ -96,7 +98,8 @@ pub(super) fn groups(module: &Module, body: &Body, cfg: &Cfg) -> Option<HashMap<
 
 /// For each local, those that may be alive where it starts.
 fn conflicts<'a>(cfg: &Cfg, locals: usize, markers: impl Fn(ir::Block) -> &'a [Marker]) -> Option<Sets> {
-    let (mut conflicts, mut on_entry, mut alive) = (Sets::new(locals, locals), Sets::new(cfg.node_count(), locals), Sets::new(1, locals));
+    let (mut conflicts, mut on_entry, mut alive) =
+        (Sets::new(locals, locals), Sets::new(cfg.node_count(), locals), Sets::new(1, locals));
     for _ in 0..MAX_ROUNDS {
         let mut is_settled = true;
         for &block in cfg.reverse_postorder() {
@@ -108,7 +111,8 @@ fn conflicts<'a>(cfg: &Cfg, locals: usize, markers: impl Fn(ir::Block) -> &'a [M
                 alive.set(0, marker.local, marker.is_start);
             }
             for &next in cfg.successors(block) {
-                is_settled &= !(on_entry.add(next as usize, &alive.bits) && cfg.rpo_index(next) <= cfg.rpo_index(block));
+                is_settled &=
+                    !(on_entry.add(next as usize, &alive.bits) && cfg.rpo_index(next) <= cfg.rpo_index(block));
             }
         }
         if is_settled {
@@ -124,7 +128,8 @@ fn colour(order: &[(i64, usize)], conflicts: &Sets, locals: usize) -> impl Itera
     let (mut first, mut count) = (0, 0);
     order.iter().map(move |&(bytes, local)| {
         let is_free = |&group: &usize| {
-            !excluded.contains(group, local) && members.row(group).iter().zip(conflicts.row(local)).all(|(one, other)| one & other == 0)
+            !excluded.contains(group, local)
+                && members.row(group).iter().zip(conflicts.row(local)).all(|(one, other)| one & other == 0)
         };
         let (large, small) = (0..count, first..count);
         let group = if bytes > SMALL_BYTES { large } else { small }.find(is_free).unwrap_or(count);

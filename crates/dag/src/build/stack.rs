@@ -30,7 +30,8 @@ impl Builder<'_, '_> {
             } else {
                 SlotKind::Local
             };
-            let slot = self.slot_for(inst, kind, if size.is_zero() { Size::fixed(1) } else { size }, align.log2() as u8);
+            let slot =
+                self.slot_for(inst, kind, if size.is_zero() { Size::fixed(1) } else { size }, align.log2() as u8);
             return self.slot(slot);
         }
         self.function.frame.has_dynamic_allocas = true;

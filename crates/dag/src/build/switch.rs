@@ -62,7 +62,8 @@ impl Builder<'_, '_> {
             .zip(body.cases(inst))
             .filter(|&(_, (_, target))| target != default)
             .map(|(index, (key, target))| Case {
-                low: key_of(key), high: key_of(key),
+                low: key_of(key),
+                high: key_of(key),
                 target,
                 weight: weight_of(index),
             })

@@ -54,7 +54,8 @@ fn copied_size(function: &Function, block: Block) -> Option<usize> {
     let data = &function.blocks[block];
     let is_real = |opcode| !matches!(opcode, Opcode::JUMP | Opcode::UNREACHABLE | Opcode::UNWIND);
     // A copy of a computed `goto` is predicted on its own.
-    let is_computed = data.succs.len() <= MAX_COMPUTED_TARGETS && data.successors().all(|to| function.blocks[to].is_address_taken);
+    let is_computed =
+        data.succs.len() <= MAX_COMPUTED_TARGETS && data.successors().all(|to| function.blocks[to].is_address_taken);
     let may_copy = data.insts.len() <= 16 && (data.succs.len() <= 2 || is_computed) && function.is_copyable(block);
     may_copy.then(|| data.insts.iter().filter(|inst| is_real(inst.opcode)).count())
 }

@@ -31,7 +31,12 @@ impl Increment {
     /// The access with the increment folded in, if it lies at the old pointer or at the new one.
     fn fold_into<A: OffsetAccess>(
         self,
-        function: &mut Function, insts: &[Inst], index: usize, transfer: Transfer<A>, from_old: i64) -> Option<Inst> {
+        function: &mut Function,
+        insts: &[Inst],
+        index: usize,
+        transfer: Transfer<A>,
+        from_old: i64,
+    ) -> Option<Inst> {
         let inst = &insts[index];
         let is_load_through = |other: &Inst| other.has(Traits::LOADS) && touches(function, other, &transfer.base);
         let is_loaded_from = insts[index.saturating_sub(4 * WINDOW)..index].iter().any(is_load_through);
@@ -193,7 +198,10 @@ fn fold_along<A: OffsetAccess>(
         if !touches(function, &inst, &increment.old) {
             continue;
         }
-        if bias == 0 && passed.is_empty() && let Some(folded) = fold_into_plain::<A>(function, &inst, increment) {
+        if bias == 0
+            && passed.is_empty()
+            && let Some(folded) = fold_into_plain::<A>(function, &inst, increment)
+        {
             insts[index] = folded;
             return Some(());
         }

@@ -62,11 +62,13 @@ impl Layout {
     pub fn new(target: &Subtarget, function: &mut Function, attributes: Attributes) -> Layout {
         let pointers = Pointers::of(function, &attributes);
         let (destroyed, is_used) = survey(function);
-        let mut forced = function.state::<State>().map_or(RegSet::EMPTY, |state| state.forced_saves) | pointers.registers();
+        let mut forced =
+            function.state::<State>().map_or(RegSet::EMPTY, |state| state.forced_saves) | pointers.registers();
         if pointers.has_frame_record {
             forced |= RegSet::of(LR);
         }
-        let [low, middle, full] = [Extent::Low, Extent::Middle, Extent::Full].map(|extent| function.may_clobber.of(extent));
+        let [low, middle, full] =
+            [Extent::Low, Extent::Middle, Extent::Full].map(|extent| function.may_clobber.of(extent));
         let destroyed = destroyed.map(|units| (units | forced) - target.reserved);
         let mut layout = Layout {
             attributes,
@@ -78,7 +80,11 @@ impl Layout {
             scalable_save_bytes: 0,
             scalable_local_bytes: 0,
             lower: 0,
-            scalable_guard: function.frame.slots.values().any(|slot| slot.kind == SlotKind::Protected && slot.size.is_scalable()),
+            scalable_guard: function
+                .frame
+                .slots
+                .values()
+                .any(|slot| slot.kind == SlotKind::Protected && slot.size.is_scalable()),
         };
         let record = if pointers.has_frame_record { RegSet::run(FP, 2) } else { RegSet::EMPTY };
         layout.save(record, 8);
@@ -86,7 +92,8 @@ impl Layout {
         layout.save((destroyed[0] & INTEGERS) - low - record, 8);
         layout.save((destroyed[0] & VECTORS & middle) - low, 8);
         let predicates = i64::from((layout.scalable_saves & PREDICATES).len());
-        layout.scalable_save_bytes = round_up(2 * predicates, 4) + 16 * i64::from((layout.scalable_saves & VECTORS).len());
+        layout.scalable_save_bytes =
+            round_up(2 * predicates, 4) + 16 * i64::from((layout.scalable_saves & VECTORS).len());
         layout.place_slots(function, &is_used);
         layout
     }
@@ -127,7 +134,8 @@ impl Layout {
                 _ => (2, bytes.max(16)),
             }
         });
-        let (scalable, fixed): (Vec<Slot>, Vec<Slot>) = order.iter().partition(|&&slot| self.is_scalable(function, slot));
+        let (scalable, fixed): (Vec<Slot>, Vec<Slot>) =
+            order.iter().partition(|&&slot| self.is_scalable(function, slot));
         if scalable.iter().any(|&slot| function.frame.slots[slot].align_log2 > 4) {
             function.refuse("a scalable object that is aligned to more than 16 bytes", Default::default());
         }
@@ -193,7 +201,10 @@ impl Layout {
         let mut bases = SmallVec::new();
         if data.kind == SlotKind::Outgoing {
             bases.push((SP, Size::ZERO));
-        } else if self.is_realigned() && !matches!(data.kind, SlotKind::Incoming(_)) && !self.is_scalable(function, slot) {
+        } else if self.is_realigned()
+            && !matches!(data.kind, SlotKind::Incoming(_))
+            && !self.is_scalable(function, slot)
+        {
             bases.push((self.aligned_base(), data.offset));
         } else {
             bases.extend((!self.grows && !self.is_realigned()).then(|| (SP, data.offset + self.total())));

@@ -19,7 +19,7 @@ mod slots;
 use sieve_ir::AttrFlags;
 use sieve_isa::{Opcode, PhysReg, RegSet, Traits};
 use sieve_machine::peephole::Writer;
-use sieve_machine::{Context, FramePointer, FramePlacement, Function, place_frame};
+use sieve_machine::{Context, FramePlacement, FramePointer, Function, place_frame};
 
 pub use self::layout::Layout;
 pub use self::slots::{add_offset, resolve_slot};
@@ -115,7 +115,8 @@ pub fn plan(target: &Subtarget, function: &mut Function, attributes: Attributes)
         return (layout, None);
     }
     // Every path signs the return address if all registers count as the frame's.
-    let units = if attributes.signing == Signing::Always { RegSet(u128::MAX) } else { layout.saved_units() | RegSet::of(SP) };
+    let units =
+        if attributes.signing == Signing::Always { RegSet(u128::MAX) } else { layout.saved_units() | RegSet::of(SP) };
     let placement = place_frame(function, CLASSES, units);
     (layout, Some(placement))
 }

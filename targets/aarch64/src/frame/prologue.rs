@@ -2,8 +2,8 @@
 
 use sieve_ir::Size;
 use sieve_isa::{Operand, PhysReg, operands};
-use sieve_machine::peephole::{OffsetAccess, Writer};
 use sieve_machine::UnwindOp;
+use sieve_machine::peephole::{OffsetAccess, Writer};
 use smallvec::SmallVec;
 
 use super::layout::Save;
@@ -34,7 +34,8 @@ impl Save {
 
     fn transfer(self, out: &mut Writer, is_load: bool) {
         let opcode = self.access(is_load).at(self.offset).expect("saved registers are within reach");
-        let operands: SmallVec<[Operand; 4]> = self.registers().map(Operand::from).chain(operands![SP, self.offset]).collect();
+        let operands: SmallVec<[Operand; 4]> =
+            self.registers().map(Operand::from).chain(operands![SP, self.offset]).collect();
         out.emit(opcode, &operands);
     }
 
@@ -51,7 +52,8 @@ impl Save {
             }
             return;
         };
-        let mut operands: SmallVec<[Operand; 5]> = self.registers().map(Operand::from).chain(operands![SP, step]).collect();
+        let mut operands: SmallVec<[Operand; 5]> =
+            self.registers().map(Operand::from).chain(operands![SP, step]).collect();
         operands.insert(if is_load { operands.len() - 2 } else { 0 }, SP.into());
         out.emit(opcode, &operands);
     }
@@ -111,10 +113,13 @@ impl Layout {
     /// Each register that an unwinder restores, with its distance from the canonical frame address.
     fn unwound(&self) -> impl Iterator<Item = (u16, Size)> {
         let fixed = self.saves.iter().flat_map(|save| {
-            save.registers().zip(0..).map(|(reg, index)| (reg, Size::fixed(save.offset + index * save.bytes - self.upper)))
+            save.registers()
+                .zip(0..)
+                .map(|(reg, index)| (reg, Size::fixed(save.offset + index * save.bytes - self.upper)))
         });
         let scalable = self.scalable_places().filter(|(reg, _)| (v(8)..=v(15)).contains(reg));
-        let scalable = scalable.map(|(reg, index)| (reg, Size { fixed: -self.upper, scalable: 16 * index - self.scalable_save_bytes }));
+        let scalable = scalable
+            .map(|(reg, index)| (reg, Size { fixed: -self.upper, scalable: 16 * index - self.scalable_save_bytes }));
         fixed.chain(scalable).map(|(reg, offset)| (dwarf_number(reg), offset))
     }
 

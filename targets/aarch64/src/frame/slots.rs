@@ -18,10 +18,15 @@ const SHORT_OFFSET: i64 = 1 << 24;
 pub fn steps(amount: Size) -> SmallVec<[Size; 4]> {
     let (sign, bytes) = (amount.fixed.signum(), amount.fixed.abs());
     let fixed = if bytes < SHORT_OFFSET { [bytes & !0xfff, bytes & 0xfff] } else { [bytes, 0] };
-    let mut steps: SmallVec<_> = fixed.into_iter().filter(|&part| part != 0).map(|part| Size::fixed(sign * part)).collect();
+    let mut steps: SmallVec<_> =
+        fixed.into_iter().filter(|&part| part != 0).map(|part| Size::fixed(sign * part)).collect();
     let mut rest = amount.scalable;
     while rest != 0 {
-        let step = if rest % 16 != 0 && (-64..=62).contains(&rest) || rest.abs() < 16 { rest } else { (rest / 16).clamp(-32, 31) * 16 };
+        let step = if rest % 16 != 0 && (-64..=62).contains(&rest) || rest.abs() < 16 {
+            rest
+        } else {
+            (rest / 16).clamp(-32, 31) * 16
+        };
         steps.push(Size::scalable(step));
         rest -= step;
     }
@@ -31,13 +36,21 @@ pub fn steps(amount: Size) -> SmallVec<[Size; 4]> {
 /// Sets `to` to `from` plus an offset. It leaves the flags alone.
 pub fn add_offset(out: &mut Writer, to: PhysReg, mut from: PhysReg, offset: Size) {
     if offset.is_zero() && to != from {
-        let opcode = if from == SP { op::MOV_FROM_SP } else if to == SP { op::MOV_TO_SP } else { op::MOV_RR_X };
+        let opcode = if from == SP {
+            op::MOV_FROM_SP
+        } else if to == SP {
+            op::MOV_TO_SP
+        } else {
+            op::MOV_RR_X
+        };
         return out.emit(opcode, &operands![to, from]);
     }
     for step in steps(offset) {
         let (is_down, bytes) = (step.fixed < 0, step.fixed.abs());
         match step.scalable {
-            0 if bytes < SHORT_OFFSET => out.emit(if is_down { op::SUB_RI_X } else { op::ADD_RI_X }, &operands![to, from, bytes]),
+            0 if bytes < SHORT_OFFSET => {
+                out.emit(if is_down { op::SUB_RI_X } else { op::ADD_RI_X }, &operands![to, from, bytes])
+            }
             0 => {
                 out.constant(SCRATCH, bytes as u64);
                 out.emit(if is_down { op::SUB_RX64 } else { op::ADD_RX64 }, &operands![to, from, SCRATCH, 3, 0]);
@@ -50,7 +63,14 @@ pub fn add_offset(out: &mut Writer, to: PhysReg, mut from: PhysReg, offset: Size
 }
 
 /// Emits an instruction whose operand at `index` is `slot`, with a register in its place.
-pub fn resolve_slot(out: &mut Writer, layout: &Layout, opcode: Opcode, operands: &mut [Operand], index: usize, slot: Slot) {
+pub fn resolve_slot(
+    out: &mut Writer,
+    layout: &Layout,
+    opcode: Opcode,
+    operands: &mut [Operand],
+    index: usize,
+    slot: Slot,
+) {
     let access = Transfer::of(opcode);
     let unit = match opcode {
         op::LDR_Z | op::STR_Z => VECTOR_SIZE,
@@ -70,10 +90,17 @@ pub fn resolve_slot(out: &mut Writer, layout: &Layout, opcode: Opcode, operands:
     };
     let plans = layout.bases(out.function, slot).into_iter().flat_map(|(base, start)| {
         let offset = start + given;
-        let parts = [offset, Size::fixed(offset.fixed), Size::fixed(offset.fixed & 0xfff), Size::scalable(offset.scalable), Size::ZERO];
+        let parts = [
+            offset,
+            Size::fixed(offset.fixed),
+            Size::fixed(offset.fixed & 0xfff),
+            Size::scalable(offset.scalable),
+            Size::ZERO,
+        ];
         parts.into_iter().filter_map(move |part| Some((base, offset - part, encode(part)?)))
     });
-    let (mut base, rest, (opcode, immediate)) = plans.min_by_key(|plan| steps(plan.1).len()).expect("a slot can be reached");
+    let (mut base, rest, (opcode, immediate)) =
+        plans.min_by_key(|plan| steps(plan.1).len()).expect("a slot can be reached");
     if let (op::ADD_RI_X, Some(to)) = (opcode, operands[0].phys()) {
         return add_offset(out, to, base, rest);
     }

@@ -1,8 +1,8 @@
 //! Replaces copies, spills, reloads, slots and the pseudo-instructions that are plain sequences.
 
 use sieve_isa::{Link, Opcode, Operand, RegClass, Traits, operands};
-use sieve_machine::{Bank, Function, Inst};
 use sieve_machine::peephole::{Writer, same};
+use sieve_machine::{Bank, Function, Inst};
 use smallvec::SmallVec;
 
 use super::Sequences;

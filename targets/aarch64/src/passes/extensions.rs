@@ -42,7 +42,8 @@ pub fn remove_redundant(function: &mut Function) {
     }
     let mut is_clear = vec![false; function.classes.len()];
     blocks().flat_map(|data| &data.insts).for_each(|inst| mark_clear_results(function, inst, &mut is_clear));
-    let phis = || blocks().flat_map(|data| &data.phis).filter_map(|phi| Some((function.defs(phi).next()?.index(), phi)));
+    let phis =
+        || blocks().flat_map(|data| &data.phis).filter_map(|phi| Some((function.defs(phi).next()?.index(), phi)));
     phis().for_each(|(result, _)| is_clear[result] = true);
     let is_settled = (0..ROUNDS).any(|_| {
         let mut is_unchanged = true;
@@ -60,7 +61,9 @@ pub fn remove_redundant(function: &mut Function) {
     let mut replacements = SecondaryMap::<VReg, PackedOption<VReg>>::new();
     for_each_block(function, |function, insts| {
         insts.retain(|inst| {
-            let Some((to, from)) = as_extension(function, inst).filter(|(_, from)| is_clear[from.index()]) else { return true };
+            let Some((to, from)) = as_extension(function, inst).filter(|(_, from)| is_clear[from.index()]) else {
+                return true;
+            };
             replacements[to] = replacements[from].expand().unwrap_or(from).into();
             false
         });

@@ -1,8 +1,8 @@
 //! Removes comparisons whose flags are already set, or can be set by the arithmetic beside them.
 
 use sieve_isa::{Family, Opcode, Operand, Traits};
-use sieve_machine::{Function, Inst};
 use sieve_machine::peephole::{WINDOW, all_same, erase, sweep, writes};
+use sieve_machine::{Function, Inst};
 use smallvec::SmallVec;
 
 use crate::{Cc, TABLE, op};
@@ -59,9 +59,13 @@ pub fn merge_comparisons(function: &mut Function, insts: &mut Vec<Inst>) {
                 current.push(inst);
             }
         } else {
-            let users = (index..insts.len().min(index + WINDOW)).filter(|&next| insts[next].has(FLAGS) || changes_flags(&insts[next]));
+            let users = (index..insts.len().min(index + WINDOW))
+                .filter(|&next| insts[next].has(FLAGS) || changes_flags(&insts[next]));
             let again: SmallVec<[usize; 4]> = users.take(current.len()).collect();
-            if !current.is_empty() && again.len() == current.len() && again.iter().zip(&current).all(|(&next, old)| is_repeat(function, &insts[next], old)) {
+            if !current.is_empty()
+                && again.len() == current.len()
+                && again.iter().zip(&current).all(|(&next, old)| is_repeat(function, &insts[next], old))
+            {
                 again.iter().for_each(|&next| erase(function, &mut insts[next]));
                 erased = true;
             } else {
@@ -80,7 +84,9 @@ pub fn merge_comparisons(function: &mut Function, insts: &mut Vec<Inst>) {
 
 /// The instructions before `index`, nearest first, back to one that has to do with the flags.
 fn before(insts: &[Inst], index: usize) -> impl Iterator<Item = usize> {
-    (index.saturating_sub(WINDOW)..index).rev().take_while(|&other| !insts[other].has(FLAGS) && !changes_flags(&insts[other]))
+    (index.saturating_sub(WINDOW)..index)
+        .rev()
+        .take_while(|&other| !insts[other].has(FLAGS) && !changes_flags(&insts[other]))
 }
 
 fn setting_flags(function: &mut Function, inst: &Inst, opcode: Opcode) -> Inst {
@@ -97,7 +103,8 @@ fn join_same_operation(function: &mut Function, insts: &mut [Inst], index: usize
     let is_partner = |&other: &usize| {
         let is_same = |inputs: &[Operand]| all_same(&function.operands(&insts[other])[1..], inputs);
         let inputs = function.operands(&comparison);
-        insts[other].opcode == plain && (is_same(inputs) || insts[other].has(Traits::COMMUTES) && is_same(&[inputs[1], inputs[0]]))
+        insts[other].opcode == plain
+            && (is_same(inputs) || insts[other].has(Traits::COMMUTES) && is_same(&[inputs[1], inputs[0]]))
     };
     let partner = before(insts, index).chain(index + 1..insts.len().min(index + WINDOW)).find(is_partner)?;
     insts[partner.min(index)] = setting_flags(function, &insts[partner], setting);
@@ -114,8 +121,11 @@ fn join_result(function: &mut Function, insts: &mut [Inst], index: usize) -> Opt
     let others = [[op::BIC_RR, op::BICS_RR], [op::BIC_RS, op::BICS_RS], [op::NEG_RR, op::NEGS_RR]];
     let mut forms = FORMS.iter().map(|forms| [forms[0], forms[1]]).chain(others);
     let setting = forms.find(|[plain, _]| plain.of(bits) == insts[partner].opcode)?[1].of(bits);
-    let has_plain_operands = function.operands(&insts[partner]).iter().all(|operand| matches!(operand, Operand::Reg(_) | Operand::Imm(_)));
-    if !has_plain_operands || !readers(function, &insts[index + 1..]).all(|cc| matches!(cc, Some(Cc::Eq | Cc::Ne | Cc::Mi | Cc::Pl))) {
+    let has_plain_operands =
+        function.operands(&insts[partner]).iter().all(|operand| matches!(operand, Operand::Reg(_) | Operand::Imm(_)));
+    if !has_plain_operands
+        || !readers(function, &insts[index + 1..]).all(|cc| matches!(cc, Some(Cc::Eq | Cc::Ne | Cc::Mi | Cc::Pl)))
+    {
         return None;
     }
     insts[partner] = setting_flags(function, &insts[partner], setting);
@@ -144,7 +154,8 @@ pub fn reuse_across_blocks(function: &mut Function) {
         let (comparison, earlier) = (data.insts[index], &function.blocks[*pred].insts);
         let Some(distance) = earlier.iter().rev().take(WINDOW).position(changes_flags) else { continue };
         let (last, between) = earlier[earlier.len() - 1 - distance..].split_first().expect("it was found");
-        let is_overwritten = |inst: &Inst| function.operands(&comparison).iter().any(|operand| writes(function, inst, operand));
+        let is_overwritten =
+            |inst: &Inst| function.operands(&comparison).iter().any(|operand| writes(function, inst, operand));
         if is_comparison(function, &comparison)
             && !comparison.has(Traits::READS_FLAGS)
             && is_repeat(function, &comparison, last)

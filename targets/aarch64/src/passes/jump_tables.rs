@@ -29,7 +29,9 @@ impl Choice {
     pub fn new(target: &Subtarget, function: &Function) -> Choice {
         let mut is_compressed = SecondaryMap::new();
         let blocks = || function.layout.iter().map(|&block| (block, &function.blocks[block]));
-        let size = || blocks().flat_map(|(_, data)| &data.insts).map(|inst| u64::from(target.size(function, inst))).sum::<u64>();
+        let size = || {
+            blocks().flat_map(|(_, data)| &data.insts).map(|inst| u64::from(target.size(function, inst))).sum::<u64>()
+        };
         if !function.jump_tables.is_empty() && size() < SMALL_FUNCTION_BYTES.into() {
             for (block, data) in blocks() {
                 if let Some(table) = function.jump_table_of(block) {
@@ -65,7 +67,8 @@ pub fn compress(function: &mut Function, offsets: &Offsets) {
         let [to, start, index, symbol] = out.operands(&inst);
         let data = &mut out.function.jump_tables[table_of(symbol)];
         // Of blocks at one address, any will do.
-        let first = data.targets.iter().copied().min_by_key(|&block| offsets.starts[block]).expect("a table has targets");
+        let first =
+            data.targets.iter().copied().min_by_key(|&block| offsets.starts[block]).expect("a table has targets");
         let span = data.targets.iter().map(|&block| offsets.starts[block] - offsets.starts[first]).max().unwrap_or(0);
         // Inline assembly may be shorter than was assumed, and padding then longer.
         let is_tiny = span / 4 + 16 * u32::from(!out.function.asms.is_empty()) <= 0xff;

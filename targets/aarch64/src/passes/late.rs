@@ -94,7 +94,9 @@ fn mark_targets(function: &mut Function) {
 fn separate_multiplies(function: &mut Function) {
     let mut follows_access = true;
     Writer::new(function).rewrite_all(|out, inst| {
-        if follows_access && matches!(inst.opcode, op::MADD_X | op::MSUB_X | op::SMADDL | op::SMSUBL | op::UMADDL | op::UMSUBL) {
+        if follows_access
+            && matches!(inst.opcode, op::MADD_X | op::MSUB_X | op::SMADDL | op::SMSUBL | op::UMADDL | op::UMSUBL)
+        {
             out.emit(op::NOP, &[]);
         }
         if !inst.opcode.is_shared() || inst.opcode == Opcode::INLINE_ASM {

@@ -11,8 +11,8 @@ use std::ops::RangeInclusive;
 
 use sieve_ir::Loc;
 use sieve_isa::{Block, Opcode, Operand, RegSet, Table, operands};
-use sieve_machine::{Branches, ClassInfo, Context, FramePointer, Function, Inst, Registers, Target, relax_branches};
 use sieve_machine::peephole::{for_each_block, indexing, pairs};
+use sieve_machine::{Branches, ClassInfo, Context, FramePointer, Function, Inst, Registers, Target, relax_branches};
 use smallvec::SmallVec;
 
 pub use self::sequences::Sequences;
@@ -20,7 +20,6 @@ use crate::access::Transfer;
 use crate::frame::{self, Attributes, Pointers};
 use crate::registers::{CLASSES, FP, INTEGERS, PREDICATES, SCRATCH, VECTORS};
 use crate::{Cc, Subtarget, TABLE, feature, op, sve};
-
 
 impl Target for Subtarget {
     fn table(&self) -> &'static Table {

@@ -176,12 +176,15 @@ fn multiply(s: &mut Selector, node: Node) -> VReg {
 /// One instruction always pays. Two do outside a loop, where the constant would take one as well.
 fn multiply_by_shifts(s: &mut Selector, value: Node, factor: i64) -> Option<VReg> {
     let bits = s.ty(value).lane_bits();
-    let log2 = |number: i64| (number > 0 && number.count_ones() == 1).then(|| number.trailing_zeros()).filter(|&log| log < bits);
+    let log2 = |number: i64| {
+        (number > 0 && number.count_ones() == 1).then(|| number.trailing_zeros()).filter(|&log| log < bits)
+    };
     let step = |factor: i64| {
         let sum = log2(factor.wrapping_sub(1)).map(|amount| (op::ADD_RS.of(bits), amount));
         sum.or_else(|| log2(1_i64.wrapping_sub(factor)).map(|amount| (op::SUB_RS.of(bits), amount)))
     };
-    let apply = |s: &mut Selector, value: VReg, (opcode, amount)| s.value(opcode, &operands![value, value, LSL, amount]);
+    let apply =
+        |s: &mut Selector, value: VReg, (opcode, amount)| s.value(opcode, &operands![value, value, LSL, amount]);
     if let Some(step) = step(factor) {
         let value = s.reg(value);
         return Some(apply(s, value, step));
@@ -220,7 +223,9 @@ fn logic(target: &Subtarget, s: &mut Selector, node: Node) -> VReg {
         return choice::truth_value(target, s, node);
     }
     for [value, other] in s.commuted(node).into_iter().filter(|_| op != Op::Xor) {
-        if let Some(truth) = condition::as_foldable_truth(s, other).filter(|_| s.is_boolean(value) && s.as_const(value).is_none()) {
+        if let Some(truth) =
+            condition::as_foldable_truth(s, other).filter(|_| s.is_boolean(value) && s.as_const(value).is_none())
+        {
             let (cc, value) = (condition(target, s, truth), s.reg(value));
             let (opcode, cc) = if op == Op::And { (op::CSEL_W, cc) } else { (op::CSINC_W, cc.inverse()) };
             return s.value(opcode, &operands![value, ZR, cc]);
@@ -247,7 +252,8 @@ fn logic(target: &Subtarget, s: &mut Selector, node: Node) -> VReg {
         let left = s.reg(left);
         return s.value(forms.immediate.of(32), &operands![left, mask]);
     }
-    for [one, other] in s.commuted(node) { if let Some(inverted) = s.as_not(other).filter(|_| operand::is_worth_folding(s, other)) {
+    for [one, other] in s.commuted(node) {
+        if let Some(inverted) = s.as_not(other).filter(|_| operand::is_worth_folding(s, other)) {
             return inverting.emit(s, one, inverted)[0];
         }
     }
@@ -259,8 +265,13 @@ fn encodable_where_stored(s: &Selector, node: Node, mask: i64) -> Option<i64> {
     if operand::AND.accepts(s.ty(node).lane_bits(), mask) || s.use_count(node) > 4 {
         return None;
     }
-    let stored = |(user, index)| s.op(user).mem().filter(|_| matches!(s.op(user), Op::Store(_)) && index == 0).map(|mem| mem.ty.min_bits());
-    let bits = s.uses(node).try_fold(0, |widest, user| Some(stored(user)?.max(widest))).filter(|&bits| matches!(bits, 8 | 16))?;
+    let stored = |(user, index)| {
+        s.op(user).mem().filter(|_| matches!(s.op(user), Op::Store(_)) && index == 0).map(|mem| mem.ty.min_bits())
+    };
+    let bits = s
+        .uses(node)
+        .try_fold(0, |widest, user| Some(stored(user)?.max(widest)))
+        .filter(|&bits| matches!(bits, 8 | 16))?;
     let repeated = (mask as u64 & low_bits(bits)) * (0xffff_ffff / low_bits(bits));
     Some(repeated as i64).filter(|&mask| operand::AND.accepts(32, mask))
 }
@@ -269,9 +280,12 @@ fn encodable_where_stored(s: &Selector, node: Node, mask: i64) -> Option<i64> {
 fn disjoint_sum(target: &Subtarget, s: &mut Selector, node: Node) -> Option<VReg> {
     let ([left, right], bits) = (s.as_add(node)?, s.ty(node).lane_bits());
     let is_better = match s.as_const(right) {
-        Some(value) => matches!(s.op(left), Op::Slot(_)) || !operand::ORR.accepts(bits, value) && operand::ADD.accepts(bits, value),
+        Some(value) => {
+            matches!(s.op(left), Op::Slot(_)) || !operand::ORR.accepts(bits, value) && operand::ADD.accepts(bits, value)
+        }
         None => [left, right].iter().any(|&side| {
-            matches!(operand::ADD.second(s, side), Second::Extended(..)) || condition::as_foldable_truth(s, side).is_some()
+            matches!(operand::ADD.second(s, side), Second::Extended(..))
+                || condition::as_foldable_truth(s, side).is_some()
         }),
     };
     is_better.then(|| add(target, s, node))
@@ -296,7 +310,12 @@ fn mask(s: &mut Selector, node: Node) -> Option<VReg> {
         None => return None,
     };
     let value = s.reg(value);
-    Some(masks.into_iter().flatten().fold(value, |value, mask| s.value(op::AND_RI.of(bits), &operands![value, mask as i64])))
+    Some(
+        masks
+            .into_iter()
+            .flatten()
+            .fold(value, |value, mask| s.value(op::AND_RI.of(bits), &operands![value, mask as i64])),
+    )
 }
 
 fn zero_extend(s: &mut Selector, node: Node) -> VReg {
@@ -318,7 +337,11 @@ fn shift_amount(s: &mut Selector, mut amount: Node, bits: u32) -> VReg {
         amount = match (s.op(amount), s.args(amount)) {
             (Op::Ext(_) | Op::Trunc, &[inner]) if s.ty(inner).is_scalar_int() => inner,
             (Op::And, &[inner, mask]) if s.as_const(mask).is_some_and(|mask| mask & low == low) => inner,
-            (Op::Add | Op::Or | Op::Xor, &[inner, other]) if s.as_const(other).is_some_and(|other| other & low == 0) => inner,
+            (Op::Add | Op::Or | Op::Xor, &[inner, other])
+                if s.as_const(other).is_some_and(|other| other & low == 0) =>
+            {
+                inner
+            }
             (Op::Sub, &[minuend, inner]) if s.can_fold(amount) => {
                 let opcode = match s.as_const(minuend).map(|minuend| minuend & low) {
                     Some(0) => op::NEG_RR_W,
@@ -362,8 +385,11 @@ fn funnel(s: &mut Selector, node: Node) -> VReg {
         return s.value(op::ROR_RR.of(bits), &operands![low, right]);
     }
     // The other half moves by one and then by the rest, since it cannot move by the whole width at once.
-    let (main, other, [along, first, back]) =
-        if is_left { (high, low, [op::LSL_RR, op::LSR_RI, op::LSR_RR]) } else { (low, high, [op::LSR_RR, op::LSL_RI, op::LSL_RR]) };
+    let (main, other, [along, first, back]) = if is_left {
+        (high, low, [op::LSL_RR, op::LSR_RI, op::LSR_RR])
+    } else {
+        (low, high, [op::LSR_RR, op::LSL_RI, op::LSL_RR])
+    };
     let main = s.value(along.of(bits), &operands![main, amount]);
     let other = s.value(first.of(bits), &operands![other, 1]);
     let rest = s.value(op::MVN_RR_W, &operands![amount]);

@@ -102,14 +102,18 @@ fn field_at(s: &Selector, node: Node, depth: u32) -> Option<Field> {
 
 /// The longest chain that one instruction can replace, and its length.
 fn longest(s: &Selector, node: Node) -> Option<(Field, u32)> {
-    (1..=CHAIN_LIMIT).rev().find_map(|depth| Some((field_at(s, node, depth).filter(|field| field.is_encodable())?, depth)))
+    (1..=CHAIN_LIMIT)
+        .rev()
+        .find_map(|depth| Some((field_at(s, node, depth).filter(|field| field.is_encodable())?, depth)))
 }
 
 /// None for a lone `and`, and for a shift by a register.
 pub fn extract(s: &mut Selector, node: Node) -> Option<VReg> {
     let (field, depth) = longest(s, node)?;
     let is_mask = field.from == 0 && field.to == 0 && field.sign == Sign::Unsigned;
-    if s.op(node) == Op::And && depth == 1 || is_mask && field.width == 32 && s.op(node) == Op::Ext(Extend::Zero) && depth == 1 {
+    if s.op(node) == Op::And && depth == 1
+        || is_mask && field.width == 32 && s.op(node) == Op::Ext(Extend::Zero) && depth == 1
+    {
         return None;
     }
     Some(emit(s, field, s.ty(node).lane_bits()))
@@ -124,9 +128,13 @@ fn emit(s: &mut Selector, field: Field, result_bits: u32) -> VReg {
     match (from, to, width) {
         (0, 0, _) if width == result_bits => source,
         (0, 0, 32) => s.value(if is_signed { op::SXTW_X } else { op::MOV_RR_W }, &operands![source]),
-        (0, 0, 8 | 16) if is_signed => s.value(if width == 8 { op::SXTB } else { op::SXTH }.of(bits), &operands![source]),
+        (0, 0, 8 | 16) if is_signed => {
+            s.value(if width == 8 { op::SXTB } else { op::SXTH }.of(bits), &operands![source])
+        }
         (0, 0, _) if !is_signed => s.value(op::AND_RI.of(bits), &operands![source, low_bits(width) as i64]),
-        (_, 0, _) if from + width == bits => s.value(by_sign(op::ASR_RI, op::LSR_RI).of(bits), &operands![source, from]),
+        (_, 0, _) if from + width == bits => {
+            s.value(by_sign(op::ASR_RI, op::LSR_RI).of(bits), &operands![source, from])
+        }
         (_, 0, _) => s.value(by_sign(op::SBFX, op::UBFX).of(bits), &operands![source, from, width]),
         _ if to + width == bits => s.value(op::LSL_RI.of(bits), &operands![source, to]),
         _ => s.value(by_sign(op::SBFIZ, op::UBFIZ).of(bits), &operands![source, to, width]),
@@ -136,8 +144,11 @@ fn emit(s: &mut Selector, field: Field, result_bits: u32) -> VReg {
 /// An `or` that puts a field into a value which has, or is masked to have, zeros there.
 pub fn insert(s: &mut Selector, node: Node) -> Option<VReg> {
     let bits = s.ty(node).lane_bits();
-    let insertions = s.commuted(node).into_iter().filter_map(|[rest, part]| Some((rest, part, insertion(s, rest, part)?)));
-    let saved = |&(rest, part, (background, field)): &(Node, Node, (Node, Field))| u8::from(background != rest) + u8::from(field.source != part);
+    let insertions =
+        s.commuted(node).into_iter().filter_map(|[rest, part]| Some((rest, part, insertion(s, rest, part)?)));
+    let saved = |&(rest, part, (background, field)): &(Node, Node, (Node, Field))| {
+        u8::from(background != rest) + u8::from(field.source != part)
+    };
     let (_, _, (background, field)) = insertions.max_by_key(saved)?;
     let (opcode, position) = if field.to == 0 { (op::BFXIL, field.from) } else { (op::BFI, field.to) };
     let bits = if field.from + field.width > 32 { 64 } else { bits };
@@ -152,8 +163,11 @@ pub fn insert(s: &mut Selector, node: Node) -> Option<VReg> {
 fn insertion(s: &Selector, rest: Node, part: Node) -> Option<(Node, Field)> {
     let all = s.ty(rest).lane_mask();
     let chain = Some(part).filter(|&part| s.can_fold(part) && is_link(s, part)).and_then(|part| longest(s, part));
-    let field = chain.map(|chain| chain.0).filter(|field| field.sign == Sign::Unsigned).unwrap_or(Field::whole(s, part));
-    if let Some((background, mask)) = s.as_op_imm(rest, Op::And).filter(|_| s.can_fold(rest) && s.as_const(part).is_none()) {
+    let field =
+        chain.map(|chain| chain.0).filter(|field| field.sign == Sign::Unsigned).unwrap_or(Field::whole(s, part));
+    if let Some((background, mask)) =
+        s.as_op_imm(rest, Op::And).filter(|_| s.can_fold(rest) && s.as_const(part).is_none())
+    {
         // The hole may take in bits of the background that are zero anyway.
         let (hole, spare) = (!mask as u64 & all, s.known(background).zeros);
         // With the background's mask gone too, a field is worth inserting even if it must first be shifted down.
@@ -162,15 +176,19 @@ fn insertion(s: &Selector, rest: Node, part: Node) -> Option<(Node, Field)> {
         if let Some(field) = [Some(field), moved].into_iter().flatten().find(fits) {
             return Some((background, field));
         }
-        let fills = |&(start, width): &(u32, u32)| start == field.to && width <= field.width && s.known(part).max(s.ty(part)) & !hole == 0;
+        let fills = |&(start, width): &(u32, u32)| {
+            start == field.to && width <= field.width && s.known(part).max(s.ty(part)) & !hole == 0
+        };
         if let Some((_, width)) = as_run(hole).filter(fills) {
             return Some((background, Field { width, ..field }));
         }
     }
     // An `orr` can shift its operand, but not mask it as well.
     let wanted = low_bits(field.width) << field.to;
-    let is_masked = field.source != part && super::operand::as_shifted(s, part, false).is_none_or(|_| s.arg(part, 0) != field.source);
-    let is_free = s.op(part) == Op::Ext(Extend::Zero) && super::operand::clears_high_half(s, field.source) && field.width == 32;
+    let is_masked = field.source != part
+        && super::operand::as_shifted(s, part, false).is_none_or(|_| s.arg(part, 0) != field.source);
+    let is_free =
+        s.op(part) == Op::Ext(Extend::Zero) && super::operand::clears_high_half(s, field.source) && field.width == 32;
     let is_spare = s.has_one_use(rest) && s.is_near(rest) && s.as_const(rest).is_none();
     (is_masked && !is_free && is_spare && s.known(rest).zeros & wanted == wanted).then_some((rest, field))
 }

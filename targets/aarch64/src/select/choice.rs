@@ -40,13 +40,20 @@ fn as_modified(s: &Selector, arm: Node, other: Node) -> Option<(Family, Option<N
         (Some(-1), _) => Some((op::CSINV, None)),
         (Some(0), _) => None,
         (Some(value), Some(other_value)) => {
-            let made = [(op::CSINC, other_value.wrapping_add(1)), (op::CSINV, !other_value), (op::CSNEG, other_value.wrapping_neg())];
+            let made = [
+                (op::CSINC, other_value.wrapping_add(1)),
+                (op::CSINV, !other_value),
+                (op::CSNEG, other_value.wrapping_neg()),
+            ];
             made.into_iter().find(|made| ty.wrap(made.1) == value).map(|made| (made.0, Some(other)))
         }
         _ if !s.can_fold(arm) => None,
         _ => {
-            let incremented = s.as_add(arm).filter(|&[_, one]| s.as_const(one) == Some(1)).map(|[value, _]| (op::CSINC, value));
-            let found = incremented.or(s.as_not(arm).map(|value| (op::CSINV, value))).or(s.as_neg(arm).map(|value| (op::CSNEG, value)));
+            let incremented =
+                s.as_add(arm).filter(|&[_, one]| s.as_const(one) == Some(1)).map(|[value, _]| (op::CSINC, value));
+            let found = incremented
+                .or(s.as_not(arm).map(|value| (op::CSINV, value)))
+                .or(s.as_neg(arm).map(|value| (op::CSNEG, value)));
             found.filter(|found| !matches!(s.op(found.1), Op::Slot(_))).map(|(family, value)| (family, Some(value)))
         }
     }

@@ -18,7 +18,10 @@ const CHAIN_LIMIT: u32 = 6;
 /// Whether to compare again here, and not to test a result that is kept in a register.
 fn may_repeat(s: &Selector, node: Node) -> bool {
     // A comparison with an immediate costs no more than a test of its result, and keeps no more values alive.
-    let is_cheap = s.as_cmp(node).and_then(|(_, _, right)| s.as_const(right)).is_some_and(|value| CMP.accepts(64, value.wrapping_abs()));
+    let is_cheap = s
+        .as_cmp(node)
+        .and_then(|(_, _, right)| s.as_const(right))
+        .is_some_and(|value| CMP.accepts(64, value.wrapping_abs()));
     let is_local = s.dag.block(node) == Some(s.current_block());
     !s.is_pinned(node) && (is_local || is_cheap || s.can_fold(node))
 }
@@ -43,7 +46,9 @@ fn as_chain(s: &Selector, node: Node, budget: u32) -> Option<(Node, Node)> {
         return None;
     }
     // A conditional compare has neither shifted operands nor large immediates, so the plainer comparison goes last.
-    let is_plain = |last: Node| s.as_const(s.arg(last, 1)).is_some_and(|value| (-31..32).contains(&value)) && s.op(s.arg(last, 0)) != Op::And;
+    let is_plain = |last: Node| {
+        s.as_const(s.arg(last, 1)).is_some_and(|value| (-31..32).contains(&value)) && s.op(s.arg(last, 0)) != Op::And
+    };
     let is_first = |first: Node| {
         is_comparison(s, first) && may_repeat(s, first)
             || s.can_fold(first) && as_chain(s, first, budget - 1).is_some()
@@ -55,7 +60,8 @@ fn as_chain(s: &Selector, node: Node, budget: u32) -> Option<(Node, Node)> {
 
 /// Whether `node` joins or inverts comparisons, so that its value is best taken from the flags.
 pub fn is_compound(s: &Selector, node: Node) -> bool {
-    as_inversion(s, node).is_some_and(|inner| is_comparison(s, inner) && s.can_fold(inner)) || as_chain(s, node, CHAIN_LIMIT).is_some()
+    as_inversion(s, node).is_some_and(|inner| is_comparison(s, inner) && s.can_fold(inner))
+        || as_chain(s, node, CHAIN_LIMIT).is_some()
 }
 
 fn as_inversion(s: &Selector, node: Node) -> Option<Node> {
@@ -64,8 +70,10 @@ fn as_inversion(s: &Selector, node: Node) -> Option<Node> {
 
 /// The comparison behind a zero or one that nothing else needs.
 pub fn as_foldable_truth(s: &Selector, node: Node) -> Option<Node> {
-    let inner = s.as_ext(node).filter(|&(extend, _)| extend != Extend::Any && s.can_fold(node)).map_or(node, |ext| ext.1);
-    let is_foldable = is_comparison(s, inner) && may_repeat(s, inner) && !s.is_needed(inner) || s.can_fold(inner) && is_compound(s, inner);
+    let inner =
+        s.as_ext(node).filter(|&(extend, _)| extend != Extend::Any && s.can_fold(node)).map_or(node, |ext| ext.1);
+    let is_foldable = is_comparison(s, inner) && may_repeat(s, inner) && !s.is_needed(inner)
+        || s.can_fold(inner) && is_compound(s, inner);
     is_foldable.then_some(inner)
 }
 
@@ -75,7 +83,9 @@ fn strip(s: &Selector, mut truth: Node) -> (Node, bool) {
     for _ in 0..4 {
         let (inner, inverts) = match (as_inversion(s, truth), s.as_cmp(truth)) {
             (Some(inner), _) => (inner, true),
-            (_, Some((cond @ (Cond::Eq | Cond::Ne), left, right))) if s.is_zero(right) && may_repeat(s, truth) => (left, cond == Cond::Eq),
+            (_, Some((cond @ (Cond::Eq | Cond::Ne), left, right))) if s.is_zero(right) && may_repeat(s, truth) => {
+                (left, cond == Cond::Eq)
+            }
             _ => match s.as_ext(truth) {
                 Some((Extend::Zero | Extend::Sign, inner)) => (inner, false),
                 _ => break,
@@ -132,7 +142,10 @@ fn compare_with_zero(s: &mut Selector, value: Node) {
         s.emit(op::CMP_RI.of(bits), &operands![value, 0]);
         return;
     };
-    let inverted = s.commuted(value).into_iter().find_map(|[one, other]| Some([one, s.as_not(other).filter(|_| s.can_fold(other))?]));
+    let inverted = s
+        .commuted(value)
+        .into_iter()
+        .find_map(|[one, other]| Some([one, s.as_not(other).filter(|_| s.can_fold(other))?]));
     match inverted.filter(|_| s.has_one_use(value)) {
         Some(operands) => {
             let [one, other] = operands.map(|operand| s.reg(operand));
@@ -152,13 +165,17 @@ fn adjusted(ty: Ty, cond: Cond, value: i64) -> Option<(Cond, i64)> {
 
 /// A condition and a constant with the meaning of the given ones, where the constant or its negation `fits`.
 fn fitted(ty: Ty, cond: Cond, value: i64, fits: impl Fn(i64) -> bool) -> Option<(Cond, i64)> {
-    [Some((cond, value)), adjusted(ty, cond, value)].into_iter().flatten().find(|&(_, value)| fits(value.wrapping_abs()))
+    [Some((cond, value)), adjusted(ty, cond, value)]
+        .into_iter()
+        .flatten()
+        .find(|&(_, value)| fits(value.wrapping_abs()))
 }
 
 pub fn compare(s: &mut Selector, cond: Cond, left: Node, right: Node) -> Cc {
     let (ty, bits) = (s.ty(left), s.ty(left).lane_bits());
     if let Some(value) = s.as_const(right) {
-        let against_zero = fitted(ty, cond, value, |value| value == 0).filter(|(cond, _)| cond.sign() != Some(Sign::Unsigned));
+        let against_zero =
+            fitted(ty, cond, value, |value| value == 0).filter(|(cond, _)| cond.sign() != Some(Sign::Unsigned));
         if let Some((cond, _)) = against_zero {
             compare_with_zero(s, left);
             // These hold after a flag-setting addition too.
@@ -191,7 +208,10 @@ fn compare_if(s: &mut Selector, node: Node, goes_on: Cc, otherwise: bool) -> Cc 
     let [left, right] = s.operands(node);
     let (ty, bits) = (s.ty(left), s.ty(left).lane_bits());
     let (family, cc, right): (_, Cc, Operand) = match s.op(node) {
-        Op::Cmp(cond) => match s.as_const(right).and_then(|value| fitted(ty, cond, value, |value| (0..32).contains(&value))) {
+        Op::Cmp(cond) => match s
+            .as_const(right)
+            .and_then(|value| fitted(ty, cond, value, |value| (0..32).contains(&value)))
+        {
             Some((cond, value)) => (if value < 0 { op::CCMN_RI } else { op::CCMP_RI }, cond.into(), value.abs().into()),
             None => (op::CCMP_RR, cond.into(), s.reg(right).into()),
         },
@@ -206,9 +226,12 @@ fn compare_if(s: &mut Selector, node: Node, goes_on: Cc, otherwise: bool) -> Cc 
 fn compare_floats(s: &mut Selector, node: Node, cond: FCond) -> Cc {
     let [left, right] = s.operands(node);
     let (bits, left) = (s.ty(left).lane_bits(), s.reg(left));
-    let [plain, with_zero] = if s.has(node, Flags::SIGNALLING) { [op::FCMPE_RR, op::FCMPE_ZERO] } else { [op::FCMP_RR, op::FCMP_ZERO] };
+    let [plain, with_zero] =
+        if s.has(node, Flags::SIGNALLING) { [op::FCMPE_RR, op::FCMPE_ZERO] } else { [op::FCMP_RR, op::FCMP_ZERO] };
     let cc = Cc::of_float(cond).or_else(|| s.has(node, Flags::NO_NANS).then(|| Cc::Ne.inverse_if(cond == FCond::Ueq)));
-    if s.is_zero(right) && let Some(cc) = cc {
+    if s.is_zero(right)
+        && let Some(cc) = cc
+    {
         s.emit(with_zero.of(bits), &operands![left]);
         return cc;
     }
@@ -225,7 +248,8 @@ fn compare_wide(s: &mut Selector, node: Node, cond: Cond) -> Cc {
     let [a, b, c, d] = s.operands(node);
     // A subtraction with borrow tells "less" from "not less", but not whether the two are equal.
     let swaps = !cond.is_equality() && cond.holds_if_greater() != cond.holds_if_equal();
-    let (cond, [left_low, left_high, right_low, right_high]) = if swaps { (cond.swapped(), [c, d, a, b]) } else { (cond, [a, b, c, d]) };
+    let (cond, [left_low, left_high, right_low, right_high]) =
+        if swaps { (cond.swapped(), [c, d, a, b]) } else { (cond, [a, b, c, d]) };
     let [left_high, right_high] = [left_high, right_high].map(|high| reg_or_zero(s, high));
     CMP.emit(s, left_low, right_low);
     if cond.is_equality() {
@@ -260,7 +284,9 @@ fn overflow(s: &mut Selector, node: Node, arithmetic: Arithmetic, sign: Sign) ->
             let product = s.value(long[usize::from(is_signed)], &factors);
             match (s.ty(left), sign) {
                 (Ty::I32, Sign::Unsigned) => s.emit(op::TST_RI_X, &operands![product, -1_i64 << 32]),
-                (Ty::I32, _) => s.emit(op::CMP_RX_X, &operands![product, product, extension_code(sign, 32).expect("a word"), 0]),
+                (Ty::I32, _) => {
+                    s.emit(op::CMP_RX_X, &operands![product, product, extension_code(sign, 32).expect("a word"), 0])
+                }
                 (_, Sign::Unsigned) => s.emit(op::CMP_RI_X, &operands![product, 0]),
                 _ => {
                     let low = s.value(op::MUL_X, &factors);

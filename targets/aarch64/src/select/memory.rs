@@ -24,7 +24,8 @@ pub fn base(s: &mut Selector, address: Node) -> Operand {
 }
 
 fn is_only_an_address(s: &Selector, address: Node) -> bool {
-    let is_access = |(user, index)| matches!(s.op(user), Op::Load(_) | Op::Store(_)) && s.op(user).address_index() == Some(index);
+    let is_access =
+        |(user, index)| matches!(s.op(user), Op::Load(_) | Op::Store(_)) && s.op(user).address_index() == Some(index);
     s.use_count(address) as usize <= USER_LIMIT && s.uses(address).all(is_access)
 }
 
@@ -36,10 +37,17 @@ fn address(s: &mut Selector, forms: &Forms, bits: u32, address: Node) -> Address
     {
         return (forms.scaled.of(bits), operands![page, low][..].into());
     }
-    if offset == 0 && s.is_near(start) && is_only_an_address(s, start) && let Some(terms) = s.as_add(start) && !terms.iter().any(|&term| s.as_const(term).is_some()) {
+    if offset == 0
+        && s.is_near(start)
+        && is_only_an_address(s, start)
+        && let Some(terms) = s.as_add(start)
+        && !terms.iter().any(|&term| s.as_const(term).is_some())
+    {
         return indexed(s, forms, bits, terms);
     }
-    let with_offset = |base: Operand, offset| (forms.for_offset(bits, offset).expect("the offset fits"), operands![base, offset][..].into());
+    let with_offset = |base: Operand, offset| {
+        (forms.for_offset(bits, offset).expect("the offset fits"), operands![base, offset][..].into())
+    };
     if forms.for_offset(bits, offset).is_some() {
         return with_offset(base(s, start), offset);
     }
@@ -48,7 +56,8 @@ fn address(s: &mut Selector, forms: &Forms, bits: u32, address: Node) -> Address
     }
     // Neighbouring fields of a large object share the addition of the high part.
     let highs = [offset & !((i64::from(bits) << 9) - 1), offset & !0xfff, offset];
-    let fits = |&high: &i64| operand::ADD.accepts(64, high.wrapping_abs()) && forms.for_offset(bits, offset - high).is_some();
+    let fits =
+        |&high: &i64| operand::ADD.accepts(64, high.wrapping_abs()) && forms.for_offset(bits, offset - high).is_some();
     match highs.into_iter().find(fits) {
         _ if s.is_needed(address) => with_offset(s.reg(address).into(), 0),
         Some(high) => {
@@ -139,7 +148,9 @@ pub fn store(s: &mut Selector, node: Node, mem: Mem) -> Option<VReg> {
     let is_integer = s.ty(value).is_scalar_int();
     let integer: Option<Operand> = match s.op(value) {
         _ if bits <= 64 && s.is_zero(value) => Some(crate::registers::ZR.into()),
-        Op::Const(pattern) if bits <= 64 && (is_integer || crate::constant::cost(pattern as u64 & mem.ty.lane_mask()) <= 2) => {
+        Op::Const(pattern)
+            if bits <= 64 && (is_integer || crate::constant::cost(pattern as u64 & mem.ty.lane_mask()) <= 2) =>
+        {
             Some(constant(s, bits, pattern & mem.ty.lane_mask() as i64).into())
         }
         _ => is_integer.then(|| reg_or_zero(s, value)),

@@ -75,7 +75,8 @@ impl Forms {
     }
 
     pub fn second(self, s: &Selector, node: Node) -> Second {
-        let folded = self.extended.and_then(|_| as_extended(s, node)).or_else(|| as_shifted(s, node, self.extended.is_none()));
+        let folded =
+            self.extended.and_then(|_| as_extended(s, node)).or_else(|| as_shifted(s, node, self.extended.is_none()));
         folded.unwrap_or(Second::Plain)
     }
 
@@ -129,7 +130,11 @@ pub fn as_shifted(s: &Selector, node: Node, may_rotate: bool) -> Option<Second> 
         }
         Op::FunnelShl | Op::FunnelShr if may_rotate && s.arg(node, 0) == s.arg(node, 1) => {
             let amount = s.as_const(s.arg(node, 2))? as u32;
-            Second::Shifted(s.arg(node, 0), ROR, if op == Op::FunnelShl { amount.wrapping_neg() } else { amount } % bits)
+            Second::Shifted(
+                s.arg(node, 0),
+                ROR,
+                if op == Op::FunnelShl { amount.wrapping_neg() } else { amount } % bits,
+            )
         }
         _ => return None,
     };
@@ -144,7 +149,9 @@ pub fn extension_code(sign: Sign, bits: u32) -> Option<u8> {
 /// An extension of the low 8, 16 or 32 bits of a register: that register's node, the sign and the bits.
 pub fn as_extension(s: &Selector, node: Node) -> Option<(Node, Sign, u32)> {
     let low = |node| s.as_low_extension(node).filter(|&(sign, _, bits)| extension_code(sign, bits).is_some());
-    let Some((extend, word)) = s.as_ext(node) else { return low(node).map(|(sign, source, bits)| (source, sign, bits)) };
+    let Some((extend, word)) = s.as_ext(node) else {
+        return low(node).map(|(sign, source, bits)| (source, sign, bits));
+    };
     match (extend.sign()?, low(word).filter(|_| s.can_fold(word))) {
         (outer, Some((sign, source, bits))) if sign == outer || sign == Sign::Unsigned => Some((source, sign, bits)),
         (outer, _) => Some((word, outer, 32)),
@@ -158,7 +165,8 @@ pub fn clears_high_half(s: &Selector, node: Node) -> bool {
 
 /// An extension of a 32-bit left shift that loses no bits, which may as well come before the shift.
 pub fn as_scaled_word(s: &Selector, node: Node) -> Option<(Node, Sign, u32)> {
-    let (extend, shifted) = s.as_ext(node).filter(|&(_, shifted)| is_worth_folding(s, node) && is_worth_folding(s, shifted))?;
+    let (extend, shifted) =
+        s.as_ext(node).filter(|&(_, shifted)| is_worth_folding(s, node) && is_worth_folding(s, shifted))?;
     let ((word, amount), sign) = (s.as_shift(shifted, Op::Shl)?, extend.sign()?);
     (s.has(shifted, Flags::no_wrap(sign)) || s.is_extended(word, 32 - amount, extend)).then_some((word, sign, amount))
 }

@@ -19,7 +19,9 @@ fn global<'a>(context: &Context<'a>, index: u32) -> &'a GlobalData {
 /// Whether the address is within reach of the code, and not to be looked up in the global offset table.
 fn is_direct(context: &Context, symbol: Symbol) -> bool {
     match symbol {
-        Symbol::Global(index) => global(context, index).dso_local && global(context, index).linkage != Linkage::ExternWeak,
+        Symbol::Global(index) => {
+            global(context, index).dso_local && global(context, index).linkage != Linkage::ExternWeak
+        }
         Symbol::Runtime(_) => false,
         _ => true,
     }
