@@ -129,6 +129,11 @@ pub fn register_pieces(target: &dyn Lowering, ty: Ty) -> (Ty, u32, Form) {
             TypeAction::Promote(to) | TypeAction::Widen(to) | TypeAction::MaskToLanes(to) => piece = to,
             TypeAction::Scalarise => piece = piece.lane(),
             TypeAction::Soften => piece = piece.as_int(),
+            // No splitting ends for these. They are refused when they are legalised.
+            TypeAction::Split if piece.is_scalable() && piece.lane_bits() > 64 => {
+                let lanes = piece.min_lanes() * piece.lane_bits() / 64;
+                (piece, form) = (Ty::I64.by_scalable(lanes), Form::Bits);
+            }
             TypeAction::Split => {
                 if !piece.is_vector() {
                     form = Form::Bits;

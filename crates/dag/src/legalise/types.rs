@@ -46,6 +46,9 @@ impl Legaliser {
                 continue;
             }
             dag.set_cursor(node);
+            if dag.ty(node).is_scalable() && dag.ty(node).lane_bits() > 64 {
+                return dag.refuse("a scalable vector with lanes wider than 64 bits");
+            }
             let step = dag.target.lower_illegal(dag, node).map_or_else(|| self.step(dag, node), Outcome::Same);
             if !self.may_go_on(dag) {
                 return;
