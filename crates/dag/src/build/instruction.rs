@@ -119,6 +119,7 @@ impl Builder<'_, '_> {
             (Opcode::Trunc, _) if ty == Ty::I1 && flags.contains(Flags::NO_UNSIGNED_WRAP) => {
                 self.cmp_imm(Cond::Ne, args[0], 0)
             }
+            (_, Some(op)) if self.needs_division_loop(op, ty) => self.divide_in_loop(op, [args[0], args[1]]),
             (_, Some(op)) => self.node_with(op, ty, args, flags),
             (Opcode::PtrToInt | Opcode::IntToPtr | Opcode::PtrToAddr, _) => self.resize(args[0], ty, Extend::Zero),
             (Opcode::ExtractElement, _) => {

@@ -10,6 +10,7 @@ mod blocks;
 mod branch;
 mod calls;
 mod constant;
+mod division;
 mod exceptions;
 mod float;
 mod instruction;

@@ -28,8 +28,9 @@ impl Legaliser {
                 return Some([low, high_half(dag, low, extend)]);
             }
             Trunc => {
-                let [low, _] = self.halves(dag, first);
-                let value = dag.resize(low, dag.ty(node), Extend::Any);
+                let is_split = action(dag, dag.ty(first)) == TypeAction::Split;
+                let source = if is_split { self.halves(dag, first)[0] } else { self.converted(dag, first) };
+                let value = dag.resize(source, dag.ty(node), Extend::Any);
                 return Some(self.halves(dag, value));
             }
             Ext(extend) => {
@@ -226,17 +227,20 @@ fn shift(dag: &mut Dag, op: Op, [low, high]: Pair, amount: Node) -> Pair {
         return dag.tuple(wide, half, &[low, high, amount]);
     }
     let (shifted, fill) = (dag.binary(op, source, near), high_half(dag, source, extend));
-    let joined = match () {
-        () if is_far == Some(true) => shifted,
-        () if dag.is_zero(near) => [high, low][usize::from(op != Op::Shl)],
-        () if dag.is_constant(near) && (dag.is_zero(low) || dag.is_zero(high)) => {
-            expand::funnel_shift(dag, funnel, high, low, near)
-        }
-        () => dag.node(funnel, half, &[high, low, near]),
-    };
+    let joined = if is_far == Some(true) { shifted } else { join(dag, funnel, high, low, near) };
     let is_far = is_far.map(|holds| dag.truth(Ty::I1, holds)).unwrap_or_else(|| dag.cmp_imm(Cond::Ne, far, 0));
     let (own, other) = (dag.select(is_far, fill, shifted), dag.select(is_far, shifted, joined));
     if op == Op::Shl { [own, other] } else { [other, own] }
+}
+
+/// A funnel shift, as plain shifts where constants will fold them away.
+fn join(dag: &mut Dag, op: Op, high: Node, low: Node, amount: Node) -> Node {
+    let ty = dag.ty(amount);
+    let Some(amount) = dag.as_const(amount).map(|amount| amount & i64::from(ty.lane_bits() - 1)) else {
+        return dag.node(op, ty, &[high, low, amount]);
+    };
+    let (folds, amount) = (amount == 0 || dag.is_constant(high) || dag.is_constant(low), dag.constant(ty, amount));
+    if folds { expand::funnel_shift(dag, op, high, low, amount) } else { dag.node(op, ty, &[high, low, amount]) }
 }
 
 /// `words` are the halves of both operands, least significant first.
@@ -245,7 +249,7 @@ fn funnel_shift(dag: &mut Dag, op: Op, words: [Node; 4], amount: Node) -> Pair {
     let far = dag.and_imm(amount, half.lane_bits().into());
     let takes_low = dag.cmp_imm(if op == Op::FunnelShl { Cond::Ne } else { Cond::Eq }, far, 0);
     let window = [0, 1, 2].map(|index| dag.select(takes_low, words[index], words[index + 1]));
-    [0, 1].map(|part| dag.node(op, half, &[window[part + 1], window[part], amount]))
+    [0, 1].map(|part| join(dag, op, window[part + 1], window[part], amount))
 }
 
 fn compare(dag: &mut Dag, cond: Cond, a: Pair, b: Pair, truth: Ty) -> Node {

@@ -4,7 +4,7 @@ use super::as_truth;
 use crate::legalise::refuse;
 use crate::{Arithmetic, Cond, Dag, Extend, Flags, Node, Op, Saturation, Sign, Ty};
 
-/// The widest division that is done in line, a bit at a time, where the library has no function for it.
+/// The widest lanes that are divided in line, a bit at a time. A wide scalar is divided by a loop that the builder makes.
 const MAX_DIVISION_BITS: u32 = 256;
 
 pub(super) fn expand(dag: &mut Dag, node: Node) -> Option<Node> {
@@ -240,31 +240,43 @@ fn divide(dag: &mut Dag, node: Node) -> Option<Node> {
         return Some(dag.call_runtime(name, &[a, b], ty));
     }
     if ty.lane_bits() > MAX_DIVISION_BITS {
-        return Some(refuse(dag, node, &format!("a division of more than {MAX_DIVISION_BITS} bits")));
+        return Some(refuse(dag, node, &format!("a division of lanes of more than {MAX_DIVISION_BITS} bits")));
     }
-    if sign == Sign::Unsigned {
-        return Some(long_division(dag, a, b)[usize::from(is_remainder)]);
+    let [dividend, divisor] = magnitudes(dag, op, [a, b]);
+    let start = [dividend, dag.constant(ty, 0)];
+    let end = (0..ty.lane_bits()).fold(start, |state, _| division_step(dag, state, divisor));
+    Some(signed_result(dag, op, [a, b], end))
+}
+
+fn is_signed_division(op: Op) -> bool {
+    matches!(op, Op::Div(Sign::Signed) | Op::Rem(Sign::Signed))
+}
+
+/// The operands of a division, without their signs.
+pub(crate) fn magnitudes(dag: &mut Dag, op: Op, operands: [Node; 2]) -> [Node; 2] {
+    operands.map(|value| if is_signed_division(op) { dag.unary(Op::Abs, value) } else { value })
+}
+
+/// One bit of an unsigned division. The quotient is shifted in as the dividend is shifted out.
+pub(crate) fn division_step(dag: &mut Dag, [quotient, remainder]: [Node; 2], divisor: Node) -> [Node; 2] {
+    let (ty, one) = (dag.ty(divisor), dag.constant(dag.ty(divisor), 1));
+    let doubled = dag.node(Op::FunnelShl, ty, &[remainder, quotient, one]);
+    let (fits, reduced) = (dag.cmp(Cond::Uge, doubled, divisor), dag.sub(doubled, divisor));
+    let (shifted, digit) = (dag.shl(quotient, one), dag.resize(fits, ty, Extend::Zero));
+    [dag.or(shifted, digit), dag.select(fits, reduced, doubled)]
+}
+
+/// The result of a division, from the quotient and the remainder of the magnitudes.
+pub(crate) fn signed_result(dag: &mut Dag, op: Op, [a, b]: [Node; 2], [quotient, remainder]: [Node; 2]) -> Node {
+    let is_remainder = matches!(op, Op::Rem(_));
+    let magnitude = if is_remainder { remainder } else { quotient };
+    if !is_signed_division(op) {
+        return magnitude;
     }
-    let [dividend, divisor] = [a, b].map(|value| dag.unary(Op::Abs, value));
-    let magnitude = long_division(dag, dividend, divisor)[usize::from(is_remainder)];
     let signed = if is_remainder { a } else { dag.xor(a, b) };
     let signs = signs_of(dag, signed);
     let flipped = dag.xor(magnitude, signs);
-    Some(dag.sub(flipped, signs))
-}
-
-/// The unsigned quotient and remainder. The quotient is shifted in as the dividend is shifted out.
-fn long_division(dag: &mut Dag, dividend: Node, divisor: Node) -> [Node; 2] {
-    let ty = dag.ty(dividend);
-    let (mut quotient, mut remainder, one) = (dividend, dag.constant(ty, 0), dag.constant(ty, 1));
-    for _ in 0..ty.lane_bits() {
-        let doubled = dag.node(Op::FunnelShl, ty, &[remainder, quotient, one]);
-        let (fits, reduced) = (dag.cmp(Cond::Uge, doubled, divisor), dag.sub(doubled, divisor));
-        remainder = dag.select(fits, reduced, doubled);
-        let (shifted, digit) = (dag.shl(quotient, one), dag.resize(fits, ty, Extend::Zero));
-        quotient = dag.or(shifted, digit);
-    }
-    [quotient, remainder]
+    dag.sub(flipped, signs)
 }
 
 /// `FunnelShl` or `FunnelShr` as two shifts.

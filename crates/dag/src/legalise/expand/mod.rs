@@ -14,6 +14,7 @@ mod vector;
 pub(super) use convert::convert_at_one_width;
 pub use float::power_of_two;
 pub use integer::{clamp, funnel_shift};
+pub(crate) use integer::{division_step, magnitudes, signed_result};
 pub use lanes::{first_lanes, fit, lane, pad};
 pub(super) use memory::{odd_access, short_vector_access};
 pub use memory::{pool_load, without_resizing};
