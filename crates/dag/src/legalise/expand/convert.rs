@@ -127,6 +127,10 @@ fn int_to_float(dag: &mut Dag, node: Node, sign: Sign) -> Option<Node> {
     if ty.is_vector() {
         return None;
     }
+    if bits < 32 || !bits.is_power_of_two() {
+        let wide = dag.resize(value, Ty::int(bits.next_power_of_two().max(32)), sign.into());
+        return Some(dag.like(node, ty, &[wide]));
+    }
     if let Some(mode) = integer::library_mode(dag, from).filter(|_| ty != Ty::BF16) {
         let name = format!("__float{}{mode}{}", if sign == Sign::Signed { "" } else { "un" }, float::library_mode(ty));
         return Some(dag.call_runtime(name, &[value], ty));
