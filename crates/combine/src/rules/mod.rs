@@ -31,7 +31,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
         Op::Add if ty.is_vector() => rules![merge_constants, add_negated, add_under_mask, add_mask, add_constant_last],
         Op::Add => rules![merge_constants, add_negated, move_offset_outwards],
         Op::Sub => rules![subtract_constant, subtract_negated, add_mask],
-        Op::Mul => rules![merge_constants, multiply_by_power_of_two, narrow_product],
+        Op::Mul => rules![merge_constants, multiply_by_power_of_two, square_absolute_difference, narrow_product],
         Op::Div(_) => rules![divide_by_constant],
         Op::Rem(_) => rules![remainder_by_constant],
         Op::And if ty.is_mask() => rules![absorb_mask],
@@ -85,7 +85,14 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
             drop_unused_bits
         ],
         Op::Bitcast => rules![merge_bitcasts, load_as_other_type],
-        Op::Cmp(_) => rules![decide_comparison, compare_truth, compare_difference, narrow_comparison, compare_range_unmasked, test_mask_bits],
+        Op::Cmp(_) => rules![
+            decide_comparison,
+            compare_truth,
+            compare_difference,
+            narrow_comparison,
+            compare_range_unmasked,
+            test_mask_bits
+        ],
         Op::Select => {
             rules![select_on_inverse, select_of_truths, select_zeroed_lanes, drop_inner_select, select_before_extension]
         }
@@ -96,7 +103,14 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
         Op::FNeg => rules![cancel_negations],
         Op::Load(_) => rules![forward_store, form_interleaved_load],
         Op::Store(_) => {
-            rules![form_interleaved_store, store_low_bits, store_uncast, store_float_as_integer, merge_constant_stores, merge_stored_pieces]
+            rules![
+                form_interleaved_store,
+                store_low_bits,
+                store_uncast,
+                store_float_as_integer,
+                merge_constant_stores,
+                merge_stored_pieces
+            ]
         }
         Op::MaskedLoad(_) => rules![resolve_constant_mask, form_interleaved_load],
         Op::MaskedStore(_) => {

@@ -63,6 +63,20 @@ impl Builder<'_, '_> {
         }
     }
 
+    /// The constant that a branch or switch tests, if its other edges may be left out. In a cycle with several entries
+    /// they may not: a block that was passed over could still be reached from a later one.
+    pub(super) fn decided(&mut self, value: Node) -> Option<i64> {
+        let constant = self.as_const(value).or(self.is_undef(value).then_some(0))?;
+        let cfg = &self.buffers.cfg;
+        let is_reducible = self.is_reducible.get_or_insert_with(|| {
+            let (mut dominators, mut loops) = (ir::cfg::Dominators::default(), ir::cfg::Loops::default());
+            dominators.compute(cfg);
+            loops.compute(cfg, &dominators);
+            loops.is_reducible()
+        });
+        is_reducible.then_some(constant)
+    }
+
     pub(super) fn terminate(&mut self, inst: ir::Inst) {
         let (operands, targets) = (self.body.operands(inst), self.body.targets(inst));
         match (self.body[inst].opcode, operands.first()) {
@@ -80,7 +94,7 @@ impl Builder<'_, '_> {
             (Opcode::Br, None) => self.jump_or_continue(targets[0]),
             (Opcode::Br, Some(&value)) => {
                 let condition = self.value(value);
-                if let Some(constant) = self.as_const(condition).or(self.is_undef(condition).then_some(0)) {
+                if let Some(constant) = self.decided(condition) {
                     return self.jump_or_continue(targets[usize::from(constant == 0)]);
                 }
                 let probability =

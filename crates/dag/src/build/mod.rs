@@ -69,6 +69,8 @@ struct Builder<'a, 'dag> {
     source: ir::Block,
     guard: Option<Slot>,
     has_indirect_jump: bool,
+    /// Whether every cycle is a loop, once someone has asked.
+    is_reducible: Option<bool>,
     /// The instructions that are used other than by a test for zero, once someone has asked.
     fully_used: Option<hashbrown::HashSet<ir::Inst>>,
     /// The group of each `alloca` that may share its slot, and the slot of each group.
@@ -120,6 +122,7 @@ pub fn build(dag: &mut Dag, body: &Body, buffers: &mut Buffers) {
         source: body.entry(),
         guard: None,
         has_indirect_jump: false,
+        is_reducible: None,
         fully_used: None,
         groups,
         shared_slots: HashMap::new(),

@@ -68,7 +68,7 @@ impl Builder<'_, '_> {
                 weight: weight_of(index),
             })
             .collect();
-        if let Some(constant) = self.as_const(value).or(cases.is_empty().then_some(0)) {
+        if let Some(constant) = self.decided(value).or(cases.is_empty().then_some(0)) {
             let target = cases.iter().find(|case| case.low == constant).map_or(default, |case| case.target);
             return self.jump_or_continue(target);
         }
