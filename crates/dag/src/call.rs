@@ -231,6 +231,9 @@ impl Dag<'_> {
             (Form::Bytes(start), ParamRole::ByValue(size)) => Some(size - start),
             _ => None,
         };
+        if kind == CallKind::Tail && bytes.is_none() && self.is_stack_argument(value, offset) {
+            return;
+        }
         let align_log2 = self.target.stack_align_log2().min(offset.trailing_zeros() as u8);
         let (address, mem) = if kind == CallKind::Tail {
             let size = bytes.map_or(piece.ty.size(), |bytes| Size::fixed(bytes.into()));
@@ -250,6 +253,13 @@ impl Dag<'_> {
             }
             None => _ = self.store(mem, value, address),
         }
+    }
+
+    /// Whether `value` is the function's own argument at this offset, which is then still there.
+    fn is_stack_argument(&self, value: Node, offset: u32) -> bool {
+        let (Op::Load(mem), true) = (self.op(value), self.received.binary_search(&value).is_ok()) else { return false };
+        let is_there = |slot| self.function.frame.slots[slot].kind == SlotKind::Incoming(offset as i32);
+        mem.ty == self.ty(value) && matches!(self.op(self.arg(value, 0)), Op::Slot(slot) if is_there(slot))
     }
 
     /// The results of a call, made at the cursor.
@@ -311,7 +321,9 @@ impl Dag<'_> {
         }
         let mem =
             self.mem_of(if is_constant { AccessBase::Constant } else { AccessBase::Unknown }, piece.ty, align_log2);
-        self.load(mem, address)
+        let value = self.load(mem, address);
+        self.received.push(value);
+        value
     }
 
     /// The address of a `byval` object, which is put together in a slot of its own if any of it came in registers.

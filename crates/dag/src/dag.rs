@@ -60,6 +60,8 @@ pub struct Dag<'a> {
     pub vscale: VScale,
     /// Where the function stores results that do not fit registers.
     pub(crate) result_pointer: Option<Node>,
+    /// The loads of the arguments that came on the stack.
+    pub(crate) received: Vec<Node>,
     pub(crate) knows_dominators: bool,
 }
 
@@ -92,6 +94,7 @@ impl<'a> Dag<'a> {
             vscale: target.vscale(),
             context,
             result_pointer: None,
+            received: Vec::new(),
             knows_dominators: false,
         }
     }

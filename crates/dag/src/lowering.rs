@@ -133,6 +133,10 @@ pub trait Lowering: Sync {
         false
     }
 
+    fn max_jump_table_entries(&self) -> u32 {
+        1 << 16
+    }
+
     /// The fewest ranges of cases that are worth a jump table.
     fn min_jump_table_cases(&self) -> usize {
         4

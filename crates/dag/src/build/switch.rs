@@ -9,7 +9,6 @@ use super::Builder;
 use crate::{Cond, Extend, Node, Op, Ty};
 
 const LINEAR_CASES: usize = 3;
-const MAX_TABLE_ENTRIES: i128 = 1 << 16;
 const MAX_BIT_TEST_TARGETS: usize = 3;
 
 /// A run of consecutive values with one target.
@@ -147,7 +146,7 @@ impl Builder<'_, '_> {
         let percent = if self.goal().is_size() { 40 } else { 10 };
         let is_allowed = self.own_attrs().string("no-jump-tables") != Some("true");
         is_allowed
-            && span(cases) <= MAX_TABLE_ENTRIES.min(64 * cases.len() as i128)
+            && span(cases) <= i128::from(self.target.max_jump_table_entries()).min(64 * cases.len() as i128)
             && covered * 100 >= span(cases) * percent
     }
 

@@ -63,7 +63,7 @@ fn join<A: OffsetAccess>(function: &mut Function, insts: &mut [Inst], early: usi
         if insts[late].has(Traits::SIDE_EFFECTS) || is_load && same(&registers[0], &registers[1]) {
             return None;
         }
-        if !is_aligned(function, &low, first.base, offset, pair.pair_align_log2()) {
+        if !is_aligned::<A>(function, &low, first.base, offset, pair.pair_align_log2()) {
             continue;
         }
         // Loads go up and stores go down, if they can.
@@ -90,9 +90,11 @@ fn join<A: OffsetAccess>(function: &mut Function, insts: &mut [Inst], early: usi
     None
 }
 
-fn is_aligned(function: &Function, inst: &Inst, base: Operand, offset: i64, align_log2: u8) -> bool {
+fn is_aligned<A: OffsetAccess>(function: &Function, inst: &Inst, base: Operand, offset: i64, align_log2: u8) -> bool {
     let known = match base {
         Operand::Slot(slot) => function.frame.slots[slot].align_log2.min(offset.trailing_zeros() as u8),
+        // The stack pointer is always aligned to a word.
+        _ if base.phys() == Some(A::STACK_POINTER) => offset.trailing_zeros().min(2) as u8,
         _ => 0,
     };
     known.max(inst.access.expand().map_or(0, |access| function.accesses[access].align_log2)) >= align_log2

@@ -39,6 +39,30 @@ pub fn is_modified(value: u32) -> bool {
     modified(value).is_some()
 }
 
+// The assembler takes these where the instruction that was written cannot hold its immediate.
+pub const ONLY_INVERTED: Codec = Codec {
+    encode: |value| instead(value, !value),
+    sample: |random| !(MODIFIED.sample)(random) & 0xffff_ffff,
+    text: None,
+};
+pub const ONLY_NEGATED: Codec = Codec {
+    encode: |value| instead(value, value.wrapping_neg()).filter(|_| !(0..0x1000).contains(&value)),
+    sample: |random| -((MODIFIED.sample)(random) & 0x7fff_ffff),
+    text: None,
+};
+pub const ONLY_PLAIN_12: Codec =
+    Codec { encode: |value| plain(value, 12), sample: |random| (random & 0xfff) as i64, text: None };
+pub const ONLY_PLAIN_16: Codec =
+    Codec { encode: |value| plain(value, 16), sample: |random| (random & 0xffff) as i64, text: None };
+
+fn instead(value: i64, other: i64) -> Option<u32> {
+    modified(other as u32).filter(|_| matches!(value >> 31, -1..=1) && !is_modified(value as u32))
+}
+
+fn plain(value: i64, bits: u32) -> Option<u32> {
+    (value >> bits == 0 && !is_modified(value as u32)).then_some(value as u32)
+}
+
 /// The magnitude, below a bit that is set if the value is negative.
 pub const ADR: Codec = Codec {
     encode: |distance| {
@@ -75,6 +99,11 @@ const CORE_LIST: Option<CodecText> = Some(CodecText { print: print_core_list, pa
 pub const LIST: Codec = Codec {
     encode: |list| (list & !0xdfff == 0 && list.count_ones() > 1).then_some(list as u32),
     sample: |random| (random & 0x5fff) as i64,
+    text: CORE_LIST,
+};
+pub const SINGLE_REGISTER: Codec = Codec {
+    encode: |list| (list & !0xdfff == 0 && list.count_ones() == 1).then(|| list.trailing_zeros()),
+    sample: |random| 1 << (8 + random % 5),
     text: CORE_LIST,
 };
 pub const LOW_LIST: Codec =

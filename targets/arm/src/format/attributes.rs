@@ -50,17 +50,17 @@ enum Tag {
     BtiExtension = 52,
 }
 
-/// The name and the value of `Tag_CPU_arch`.
+/// A processor that has all of the architecture, and the value of `Tag_CPU_arch`.
 fn architecture(features: Features) -> (&'static str, u8) {
     match () {
-        () if features.has(feature::V8_1M_MAIN) => ("armv8.1-m.main", 21),
-        () if features.has(feature::V8M_MAIN) => ("armv8-m.main", 17),
-        () if features.has(feature::DSP) => ("armv7e-m", 13),
-        () => ("armv7-m", 10),
+        () if features.has(feature::PACBTI) => ("cortex-m85", 21),
+        () if features.has(feature::V8_1M_MAIN) => ("cortex-m55", 21),
+        () if features.has(feature::V8M_MAIN) => ("cortex-m33", 17),
+        () if features.has(feature::DSP) => ("cortex-m7", 13),
+        () => ("cortex-m3", 10),
     }
 }
 
-/// The attributes that do not have their default of zero.
 fn numbers(
     arm: &Arm,
     module: &Module,
@@ -91,7 +91,7 @@ fn numbers(
         (Tag::PacExtension, 2 * has(feature::PACBTI)),
         (Tag::BtiExtension, 2 * has(feature::PACBTI)),
     ];
-    all.into_iter().filter(|&(_, value)| value != 0)
+    all.into_iter()
 }
 
 pub fn write(arm: &Arm, sink: &mut dyn Sink, module: &Module, features: Features) {
@@ -100,13 +100,12 @@ pub fn write(arm: &Arm, sink: &mut dyn Sink, module: &Module, features: Features
     let cpu = Some(&arm.cpu).filter(|cpu| *cpu != "generic");
     if sink.is_text() {
         write_directives(sink, features, unit);
-        cpu.into_iter()
-            .for_each(|cpu| sink.directive(format_args!(".eabi_attribute\t{}, \"{cpu}\"", Tag::CpuName as u8)));
+        sink.directive(format_args!(".eabi_attribute\t{}, \"{}\"", Tag::CpuName as u8, cpu.map_or("", |cpu| cpu)));
         numbers.for_each(|(tag, value)| sink.directive(format_args!(".eabi_attribute\t{}, {value}", tag as u8)));
         return;
     }
     let mut body = cpu.map_or(Vec::new(), |cpu| [&[Tag::CpuName as u8], cpu.as_bytes(), &[0]].concat());
-    body.extend(numbers.flat_map(|(tag, value)| [tag as u8, value]));
+    body.extend(numbers.filter(|&(_, value)| value != 0).flat_map(|(tag, value)| [tag as u8, value]));
     let (vendor, file_tag, file_length) = (b"aeabi\0", 1, 5 + body.len() as u64);
     sink.section(&Section::new(&b".ARM.attributes"[..], elf::SHT_ARM_ATTRIBUTES, Default::default()));
     sink.bytes(b"A");
@@ -118,19 +117,13 @@ pub fn write(arm: &Arm, sink: &mut dyn Sink, module: &Module, features: Features
     sink.section(&Section::standard(".text"));
 }
 
+/// llvm-mc has no directive for some extensions, so a processor that has them all stands for the architecture. The
+/// attributes that follow say what the code really needs.
 fn write_directives(sink: &mut dyn Sink, features: Features, unit: Option<&FloatUnit>) {
     sink.directive(format_args!(".syntax\tunified"));
-    sink.directive(format_args!(".arch\t{}", architecture(features).0));
-    unit.into_iter().for_each(|unit| sink.directive(format_args!(".fpu\t{}", unit.name)));
-    let extensions = [
-        ("dsp", feature::DSP | feature::V8M_MAIN),
-        ("fp16", feature::FULLFP16),
-        ("mve", feature::MVE),
-        ("mve.fp", feature::MVE_FP),
-        ("pacbti", feature::PACBTI),
-    ];
-    for (name, _) in extensions.iter().filter(|extension| features.has(extension.1)) {
-        sink.directive(format_args!(".arch_extension\t{name}"));
+    sink.directive(format_args!(".cpu\t{}", architecture(features).0));
+    if let Some(unit) = unit.filter(|_| !features.has(feature::V8_1M_MAIN)) {
+        sink.directive(format_args!(".fpu\t{}", unit.name));
     }
     sink.directive(format_args!(".thumb"));
 }

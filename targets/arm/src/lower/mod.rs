@@ -141,6 +141,11 @@ impl Lowering for Arm {
         (&TYPES[widest..], limit)
     }
 
+    /// `tbh` must reach past its table, and past a jump for each entry.
+    fn max_jump_table_entries(&self) -> u32 {
+        1 << 13
+    }
+
     fn max_atomic_bits(&self) -> u32 {
         32
     }

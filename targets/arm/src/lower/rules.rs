@@ -1,6 +1,6 @@
 //! Thumb's own combines on scalars.
 
-use sieve_dag::{Dag, Node, Op, Phase, Rule, Sign, Ty, rules};
+use sieve_dag::{Dag, Node, Op, Rule, Sign, Ty, rules};
 
 use crate::{Arm, feature, op};
 
@@ -23,8 +23,7 @@ fn word_of_joined_double(dag: &mut Dag, node: Node) -> Option<Node> {
 /// The two words of a 64-bit shift by a constant → `lsll`, `lsrl` or `asrl`.
 fn long_shift(dag: &mut Dag, node: Node) -> Option<Node> {
     let [high, low, amount] = dag.operands(node);
-    let bits =
-        dag.as_const(amount).filter(|bits| (1..32).contains(bits) && high != low && dag.phase == Phase::Legal)?;
+    let bits = dag.as_const(amount).filter(|bits| (1..32).contains(bits) && high != low && dag.has_legal_types())?;
     let left = if dag.op(node) == Op::FunnelShl { bits } else { 32 - bits };
     let (unsigned, signed) = (Sign::Unsigned, Sign::Signed);
     let shifts = [

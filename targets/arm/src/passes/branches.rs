@@ -92,6 +92,8 @@ pub fn place_tables(arm: &Arm, function: &mut Function) {
         starts[block] = address;
         address += function.blocks[block].insts.iter().map(|inst| greatest_size(arm, function, inst)).sum::<u32>();
         ends[block] = address;
+        // Any successor of a table may get a stepping stone.
+        address += function.jump_table_of(block).map_or(0, |_| 4 * function.blocks[block].succs.len() as u32);
     }
     for block in std::mem::take(&mut function.layout) {
         function.layout.push(block);

@@ -5,6 +5,7 @@ mod branches;
 pub mod exclusive;
 mod expand;
 mod flags;
+mod lists;
 mod literals;
 mod narrow;
 mod predicate;
@@ -75,15 +76,14 @@ impl Target for Arm {
             return;
         }
         expand::run(function);
+        layout.apply(self, function);
         if function.goal.optimises() {
             for_each_block(function, |function, insts| {
                 pairs::form::<Transfer>(function, insts);
                 indexing::after_allocation::<Transfer>(function, insts);
                 flags::fold_comparisons(function, insts);
+                lists::form(function, insts);
             });
-        }
-        layout.apply(self, function);
-        if function.goal.optimises() {
             context.monitor.add("thumb.branches-predicated", predicate::convert_branches(function));
         }
         context.monitor.finished_on("frame", function);

@@ -29,6 +29,7 @@ impl Thumb<'_, '_, '_> {
             Op::Xor => self.xor(first, self.arg(node, 1)),
             Op::Shl | Op::Shr(_) => self.shift(node),
             Op::FunnelShl | Op::FunnelShr => self.funnel(node),
+            Op::SignExtendLow(1) if self.is_test(first) && self.can_fold(first) => self.all_ones_if(first),
             Op::SignExtendLow(bits) => self.sign_extend(first, bits.into()),
             Op::LeadingZeros => make!(self, op::CLZ, first),
             Op::TrailingZeros => make!(self, op::CLZ, make!(self, op::RBIT, first)),

@@ -47,6 +47,16 @@ impl Thumb<'_, '_, '_> {
         }
     }
 
+    /// All ones if a comparison holds, and otherwise zero.
+    pub(super) fn all_ones_if(&mut self, test: Node) -> VReg {
+        match self.as_cmp(test).and_then(|(cond, left, right)| Some((cond, left, self.as_const(right)?))) {
+            Some((Cond::Slt, value, 0)) => self.shift_by(Shift::Asr, value, 31),
+            Some((Cond::Sgt, value, -1) | (Cond::Sge, value, 0)) => make!(self, op::MVN_S, value, Shift::Asr, 31),
+            _ if self.has_conditional_select() => make!(self, op::CSETM, self.test(test)),
+            _ => make!(self, op::MOVE_IF_I, self.own_constant(0), u32::MAX, self.test(test)),
+        }
+    }
+
     /// A constant that is about to be overwritten, and so is not worth sharing.
     fn own_constant(&mut self, value: u32) -> VReg {
         let constant = self.word(value);

@@ -77,7 +77,7 @@ impl Thumb<'_, '_, '_> {
         })
     }
 
-    fn is_test(&self, node: Node) -> bool {
+    pub(super) fn is_test(&self, node: Node) -> bool {
         matches!(self.op(node), Op::Cmp(_) | Op::FCmp(_) | Op::WideCmp(_) | Op::Overflows(..))
     }
 

@@ -186,6 +186,9 @@ impl Thumb<'_, '_, '_> {
     }
 
     fn subtract(&mut self, left: Node, right: Node) -> VReg {
+        if self.is_zero(left) && self.is_test(right) && self.can_fold(right) {
+            return self.all_ones_if(right);
+        }
         if let Some([one, other]) = self.as_op(right, Op::Mul).filter(|_| self.can_fold(right)) {
             return make!(self, op::MLS, one, other, left);
         }

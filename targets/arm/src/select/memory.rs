@@ -2,6 +2,7 @@
 
 use sieve_dag::{Extend, Mem, Node, Op, Ordering, Ty};
 use sieve_isa::{Opcode, Operand, Symbol, Traits, VReg};
+use sieve_machine::{Access, AccessBase};
 use smallvec::SmallVec;
 
 use super::{Input, Thumb};
@@ -150,7 +151,8 @@ impl Thumb<'_, '_, '_> {
         self.as_indexed(address).is_none() && TABLE.accepts(op::VLDR_F_32, 2, self.split_offset(address).1)
     }
 
-    fn access(&mut self, rows: &AccessRows, stored: Option<Input>, address: Node) -> Option<VReg> {
+    fn access(&mut self, mem: Mem, stored: Option<Input>, address: Node) -> Option<VReg> {
+        let rows = rows_for(mem, stored.is_some());
         let mut inputs: SmallVec<[Input; 4]> = stored.into_iter().collect();
         let opcode = if let Some((base, index, shift)) = self.as_indexed(address) {
             inputs.extend([base.into(), index.into(), Input::from(shift)]);
@@ -160,7 +162,15 @@ impl Thumb<'_, '_, '_> {
             inputs.extend([base, offset.into()]);
             if offset < 0 { rows.negative } else { rows.positive }
         };
-        self.make_all(opcode, &inputs).first().copied()
+        let loaded = self.make_all(opcode, &inputs).first().copied();
+        // Joining words into pairs needs their alignment, even if nothing else is known.
+        if mem.access.is_none() && mem.ty.lane_bits() == 32 {
+            let access =
+                Access { base: AccessBase::Unknown, offset: None, size: mem.ty.size(), align_log2: mem.align_log2 };
+            let access = self.function().accesses.push(access);
+            self.last_inst().access = access.into();
+        }
+        loaded
     }
 
     fn float_place(&mut self, opcode: Opcode, address: Node) -> (Input, i64) {
@@ -193,7 +203,7 @@ impl Thumb<'_, '_, '_> {
             let [low, high] = offsets.map(|offset| make!(self, op::LDR_UI, base, offset));
             return make!(self, op::VMOV_DRR, low, high);
         }
-        let word = self.access(rows_for(mem, false), None, address).expect("a load has a result");
+        let word = self.access(mem, None, address).expect("a load has a result");
         if mem.ty.is_float() { make!(self, op::VMOV_SR, word) } else { word }
     }
 
@@ -221,7 +231,7 @@ impl Thumb<'_, '_, '_> {
                 None if mem.ty.is_float() => make!(self, op::VMOV_RS, value).into(),
                 None => self.low_bits_of(value, bits).into(),
             };
-            self.access(rows_for(mem, true), Some(stored), address);
+            self.access(mem, Some(stored), address);
         }
     }
 }
