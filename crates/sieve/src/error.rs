@@ -5,6 +5,8 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use sieve_ir::{Body, Field, Global, Loc, Module};
 
+use crate::Dump;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ErrorKind {
@@ -52,6 +54,7 @@ struct Fault {
     phase: Option<&'static str>,
     offset: Option<usize>,
     source: Option<SourceLocation>,
+    dumps: Vec<Dump>,
 }
 
 impl Error {
@@ -63,6 +66,7 @@ impl Error {
             phase: None,
             offset: None,
             source: None,
+            dumps: Vec::new(),
         }))
     }
 
@@ -82,6 +86,16 @@ impl Error {
 
     pub fn source_location(&self) -> Option<&SourceLocation> {
         self.0.source.as_ref()
+    }
+
+    /// The dumps that were asked for of the function, up to the pass that failed.
+    pub fn dumps(&self) -> &[Dump] {
+        &self.0.dumps
+    }
+
+    pub(crate) fn with_dumps(mut self, dumps: Vec<Dump>) -> Error {
+        self.0.dumps = dumps;
+        self
     }
 
     pub(crate) fn in_function(mut self, module: &Module, function: Global) -> Error {

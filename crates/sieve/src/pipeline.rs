@@ -135,13 +135,15 @@ impl Compilation<'_> {
         code.goal = self.goal(module[module[function].attrs].flags);
         let context = Context { module, function, options: self.shared, monitor: &mut monitor };
         let mut job = Job { workspace, unit: &self.unit, target, code: &mut code, context, ordinal, piece: None };
-        for &(name, phase) in PHASES {
-            let outcome = error::catch(|| phase(&mut job).and_then(|()| job.finished(name)));
-            outcome.map_err(|error| error.in_phase(name).in_function(module, function))?;
+        let outcome = PHASES.iter().try_for_each(|&(name, phase)| {
+            error::catch(|| phase(&mut job).and_then(|()| job.finished(name))).map_err(|error| error.in_phase(name))
+        });
+        let (piece, report) = (job.piece, Report::of_function(module, function, &workspace.body, monitor));
+        if let Err(error) = outcome {
+            return Err(error.in_function(module, function).with_dumps(report.dumps));
         }
-        let piece = job.piece.expect("the last phase makes the piece");
         workspace.code = Some(code);
-        Ok((piece, Report::of_function(module, function, &workspace.body, monitor)))
+        Ok((piece.expect("the last phase makes the piece"), report))
     }
 
     fn goal(&self, attributes: AttrFlags) -> Goal {

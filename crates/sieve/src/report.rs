@@ -19,7 +19,7 @@ pub struct Report {
 }
 
 /// A function as it was after a pass.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Dump {
     pub function: String,
     pub pass: &'static str,

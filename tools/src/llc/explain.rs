@@ -13,11 +13,11 @@ use crate::files::write_output;
 /// Leaves room for the rest of a file's name within what file systems allow.
 const MAX_NAME_BYTES: usize = 200;
 
-pub fn show(report: &Report, command: &CommandLine) -> Result<(), Failure> {
+pub fn show_dumps(dumps: &[Dump], command: &CommandLine) -> Result<(), Failure> {
     let mut text = String::new();
     let is_chosen =
         |dump: &&Dump| command.filter_print_funcs.is_empty() || command.filter_print_funcs.contains(&dump.function);
-    for (index, dump) in report.dumps.iter().filter(is_chosen).enumerate() {
+    for (index, dump) in dumps.iter().filter(is_chosen).enumerate() {
         if dump.pass == "dot-dag" {
             let name = graph_file(&dump.function, index);
             write_output(Path::new(&name), dump.text.as_bytes())?;
@@ -32,6 +32,13 @@ pub fn show(report: &Report, command: &CommandLine) -> Result<(), Failure> {
             );
         }
     }
+    tell(&text);
+    Ok(())
+}
+
+pub fn show(report: &Report, command: &CommandLine) -> Result<(), Failure> {
+    show_dumps(&report.dumps, command)?;
+    let mut text = String::new();
     for pass in command.print_after.iter().filter(|pass| report.dumps.iter().all(|dump| dump.pass != *pass)) {
         let _ = writeln!(text, "warning: no pass called '{pass}' ran; -time-passes lists those that do");
     }

@@ -46,7 +46,10 @@ fn compile(input: &Input, command: &CommandLine) -> Result<Vec<u8>, Failure> {
     let module = sieve::read(input.clone(), &options).map_err(failed)?;
     let (opening, threads) = (start.elapsed(), Threads::reserve(&module, command.jobs));
     options.threads = threads.count;
-    let mut output = sieve::compile_module(&module, &options).map_err(failed)?;
+    let mut output = sieve::compile_module(&module, &options).or_else(|error| {
+        explain::show_dumps(error.dumps(), command)?;
+        Err(failed(error))
+    })?;
     // The process is about to end, and that frees a large module much faster.
     std::mem::forget(module);
     if options.monitor.time_passes {
