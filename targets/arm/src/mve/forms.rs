@@ -225,6 +225,11 @@ impl Matcher<'_, '_, '_> {
             Op::Mul => self.long_multiply(graph.operands(node)),
             Op::And => either(Self::clear_bits),
             Op::Or => either(Self::shift_insert).or_else(|| either(Self::set_bits)),
+            Op::SignExtendLow(low) => {
+                let (_, _, source) =
+                    self.as_half(graph.arg(node, 0)).filter(|half| half.1 && 2 * u32::from(low) == self.bits)?;
+                self.with_amount(op::MVE_VSHR_S, &[source], low.into())
+            }
             Op::Xor => Some(Form::of(op::MVE_VMVN, &[graph.as_not(node)?])),
             Op::Shl => self.shift_left(graph.as_shift(node, Op::Shl)?),
             Op::Shr(sign) => self.shift_right(sign, graph.as_shift(node, Op::Shr(sign))?),

@@ -52,7 +52,7 @@ pub fn supports(arm: &Arm, op: Op, result: Ty, operand: Ty) -> bool {
         AverageUp(_) | AddSat(_) | SubSat(_) | ShlSat(_) | LeadingZeros | BitReverse | SignExtendLow(_) => {
             is_int(result)
         }
-        ByteSwap => !result.is_mask(),
+        ByteSwap | ExtendHalf(..) | Narrow => !result.is_mask() && !operand.is_mask(),
         Cmp(_) | Reduce(Reduction::Add | Reduction::Min(_) | Reduction::Max(_)) => is_int(operand),
         Reduce(Reduction::And | Reduction::Or) => operand.is_mask(),
         FAdd | FSub | FMul | Fma | FMin(Nans::Ignore) | FMax(Nans::Ignore) => is_float(result),

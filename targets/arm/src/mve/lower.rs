@@ -148,10 +148,7 @@ pub fn mask_to_integer(dag: &mut Dag, node: Node) -> Option<Node> {
         Some(dag.ty(mask)).filter(|&from| from.is_mask() && ty.is_scalar_int() && dag.is_legal_type(from))?.min_lanes();
     let bits = match count {
         2 => return None,
-        16 if dag.is_big_endian => {
-            let reversed = dag.unary(Op::Reverse, mask);
-            masks::bits_of(dag, reversed)
-        }
+        16 if dag.is_big_endian => masks::reversed_bits_of(dag, mask),
         16 => masks::bits_of(dag, mask),
         _ => {
             let (vector, bits) = weights(dag, count);

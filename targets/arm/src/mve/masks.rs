@@ -214,6 +214,12 @@ pub fn bits_of(dag: &mut Dag, mask: Node) -> Node {
     dag.unary(Op::Extended(Sign::Unsigned, 16), bits)
 }
 
+pub fn reversed_bits_of(dag: &mut Dag, mask: Node) -> Node {
+    let bits = bits_of(dag, mask);
+    let reversed = dag.unary(Op::BitReverse, bits);
+    dag.lshr_imm(reversed, 16)
+}
+
 pub fn from_bits(dag: &mut Dag, bits: Node, ty: Ty) -> Node {
     dag.machine(op::VMSR_P0, ty, &[bits])
 }
@@ -262,11 +268,7 @@ pub fn lower_lanes(dag: &mut Dag, node: Node) -> Option<Node> {
             let kept = dag.and(old, others);
             dag.or(kept, own)
         }
-        Op::Reverse => {
-            let bits = bits_of(dag, first);
-            let reversed = dag.unary(Op::BitReverse, bits);
-            dag.lshr_imm(reversed, 16)
-        }
+        Op::Reverse => reversed_bits_of(dag, first),
         Op::ExtractLane => {
             let bits = bits_of(dag, first);
             let place = dag.mul_imm(dag.arg(node, 1), bits_per_lane(dag.ty(first)).into());

@@ -1,6 +1,6 @@
 //! MVE's own combines.
 
-use sieve_dag::{Dag, Graph, Node, Op, Phase, Rule, Sign, Ty, low_bits, rules};
+use sieve_dag::{Dag, Extend, Graph, Node, Op, Phase, Rule, Sign, Ty, low_bits, rules};
 use sieve_isa::Family;
 
 use super::forms::as_rounding;
@@ -18,6 +18,7 @@ pub fn rules(arm: &Arm, op: Op, ty: Ty) -> &'static [Rule] {
         Op::SignExtendLow(_) if ty == Ty::I32 => rules![extract_signed_lane],
         Op::Machine(opcode) if op::MVE_VADDV_U_A.contains(unpredicated(opcode).0) => rules![sum_absolute_differences],
         Op::Machine(op::VMSR_P0) => rules![keep_mask_in_predicate],
+        Op::Popcount if !ty.is_vector() => rules![count_mask_lanes],
         Op::Gather(..) | Op::Scatter(..) => rules![narrow_gather_offsets],
         Op::Store(_) => rules![store_low_bits],
         Op::MaskedStore(_) => rules![store_low_bits, gather_reversed],
@@ -50,6 +51,15 @@ fn factor_common_mask(dag: &mut Dag, node: Node) -> Option<Node> {
     let ([common, one], [_, other]) = pairs.find(|(left, right)| left[0] == right[0])?;
     let either = dag.or(one, other);
     Some(dag.and(common, either))
+}
+
+/// `popcount (bitcast mask)` → `count_lanes mask`.
+fn count_mask_lanes(dag: &mut Dag, node: Node) -> Option<Node> {
+    let bits = dag.as_op(dag.arg(node, 0), Op::Ext(Extend::Zero)).map_or(dag.arg(node, 0), |[narrow]| narrow);
+    let [mask] =
+        dag.as_op(bits, Op::Bitcast).filter(|&[mask]| dag.ty(mask).is_mask() && dag.is_legal_type(dag.ty(mask)))?;
+    let count = dag.node(Op::CountLanes, Ty::I32, &[mask]);
+    Some(dag.resize(count, dag.ty(node), Extend::Zero))
 }
 
 /// `sign_extend_low (vmov.u lane)` → `vmov.s lane`.

@@ -27,6 +27,10 @@ pub fn select(selector: &mut Selector, node: Node) -> Option<VReg> {
         Op::LoadInterleaved(count, mem) | Op::StoreInterleaved(count, mem) => {
             interleaved(selector, node, count.into(), mem)
         }
+        Op::Splat if selector.ty(node).is_mask() => {
+            let lanes = word(selector, selector.as_const(node)? & 0xffff);
+            Some(selector.value(op::VMSR_P0, &operands![lanes]))
+        }
         Op::Select => Some(merge(selector, selector.operands(node))),
         Op::Reinterpret => {
             let ([value], class) = (selector.regs(node), selector.dag.target.class_of(selector.ty(node)));
@@ -61,12 +65,8 @@ fn emit(selector: &mut Selector, form: &Form, under: Option<(Node, Node)>) -> VR
 }
 
 fn in_several_steps(selector: &mut Selector, node: Node) -> Option<VReg> {
-    let (ty, bits) = (selector.ty(node), selector.ty(node).lane_bits());
+    let bits = selector.ty(node).lane_bits();
     match selector.op(node) {
-        Op::Splat if ty.is_mask() => {
-            let lanes = word(selector, selector.as_const(node)? & 0xffff);
-            Some(selector.value(op::VMSR_P0, &operands![lanes]))
-        }
         Op::Splat => {
             let value = selector.as_const(node)?;
             let [low, high] = [value, value >> 32].map(|half| word(selector, half));

@@ -26,8 +26,8 @@ pub use self::convert::finish_loops;
 pub use self::strides::carry_offsets;
 use self::trips::{Induction, Trips, Zero, as_induction, has_one_exit, holds_on_entry, is_non_zero, trips};
 use super::nodes::{COUNT_DOWN, COUNT_START};
-use crate::op;
 use crate::registers::LR;
+use crate::{class, op};
 
 const PASS: &str = "low-overhead-loops";
 /// A loop of more nodes is unlikely to be within the reach of `le`, and gains little.
@@ -234,11 +234,10 @@ pub fn pin_counts(function: &mut Function) {
         {
             function.blocks[block].insts[compared] = next;
             function.blocks[block].insts.remove(stepped);
-            function
-                .operands_mut(&next)
-                .iter_mut()
-                .filter_map(Operand::as_reg_mut)
-                .for_each(|count| count.reg = Some(LR));
+            for count in function.operand_pool[next.operand_range()].iter_mut().filter_map(Operand::as_reg_mut) {
+                (count.reg, count.class) = (Some(LR), class::LR);
+                count.value.expand().into_iter().for_each(|value| function.classes[value] = class::LR);
+            }
         }
     }
 }

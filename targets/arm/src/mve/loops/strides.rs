@@ -19,7 +19,9 @@ pub fn carry_offsets(dag: &mut Dag, id: Loop) {
     let is_indexed = |&node: &Node| matches!(dag.op(node), Op::Gather(indexing, _) | Op::Scatter(indexing, _) if indexing.bits == 32);
     let accesses: SmallVec<[Node; 4]> = dag.nodes_in(dag.control.header(id)).filter(is_indexed).collect();
     if accesses.len() <= ACCESS_LIMIT && dag.latch(id).is_some() {
-        accesses.into_iter().for_each(|access| drop(rewrite(dag, id, access)));
+        for access in accesses {
+            rewrite(dag, id, access);
+        }
     }
 }
 
