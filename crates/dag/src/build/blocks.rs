@@ -18,6 +18,8 @@ pub(super) struct BlockState {
     /// It leads only to a trap, a throw or a cold call.
     pub is_cold: bool,
     pub has_address: bool,
+    /// Nothing had reached it when its turn came.
+    was_passed: bool,
 }
 
 impl Builder<'_, '_> {
@@ -31,6 +33,8 @@ impl Builder<'_, '_> {
             if self.buffers.blocks[self.source].entry.is_some() && !self.is_refused() {
                 self.open_block(&mut headers);
                 self.build_instructions();
+            } else {
+                self.buffers.blocks[self.source].was_passed = true;
             }
         }
         for (block, phis) in headers {
@@ -145,6 +149,9 @@ impl Builder<'_, '_> {
 
     /// The DAG block that an edge to `target` leads to.
     pub(super) fn block_for(&mut self, target: ir::Block) -> Block {
+        if self.buffers.blocks[target].was_passed {
+            self.refuse("a cycle with several entries, one of which is the unwind edge of a call that cannot unwind");
+        }
         let state = &mut self.buffers.blocks[target];
         let block = state.header.expand().or(state.entry.expand()).unwrap_or_else(|| self.dag.function.new_block());
         state.entry = state.entry.expand().or(Some(block)).into();

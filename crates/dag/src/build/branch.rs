@@ -63,18 +63,21 @@ impl Builder<'_, '_> {
         }
     }
 
-    /// The constant that a branch or switch tests, if its other edges may be left out. In a cycle with several entries
-    /// they may not: a block that was passed over could still be reached from a later one.
-    pub(super) fn decided(&mut self, value: Node) -> Option<i64> {
-        let constant = self.as_const(value).or(self.is_undef(value).then_some(0))?;
+    /// Whether an edge that is never taken may be left out. In a cycle with several entries it may not: a block that was
+    /// passed over could still be reached from a later one.
+    pub(super) fn may_drop_edges(&mut self) -> bool {
         let cfg = &self.buffers.cfg;
-        let is_reducible = self.is_reducible.get_or_insert_with(|| {
+        *self.is_reducible.get_or_insert_with(|| {
             let (mut dominators, mut loops) = (ir::cfg::Dominators::default(), ir::cfg::Loops::default());
             dominators.compute(cfg);
             loops.compute(cfg, &dominators);
             loops.is_reducible()
-        });
-        is_reducible.then_some(constant)
+        })
+    }
+
+    /// The constant that a branch or switch tests, if its other edges may be left out.
+    pub(super) fn decided(&mut self, value: Node) -> Option<i64> {
+        self.as_const(value).or(self.is_undef(value).then_some(0)).filter(|_| self.may_drop_edges())
     }
 
     pub(super) fn terminate(&mut self, inst: ir::Inst) {

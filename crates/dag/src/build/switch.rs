@@ -81,6 +81,7 @@ impl Builder<'_, '_> {
         });
         let is_reachable = body.first_inst(default).is_some_and(|first| body[first].opcode != Opcode::Unreachable);
         let (low, high) = match self.max_value(value) {
+            _ if !self.may_drop_edges() => (i64::MIN, i64::MAX),
             Some(max) if self.is_non_negative(value) => (0, max as i64),
             _ => (ty.wrap(1 << (ty.lane_bits() - 1)), (ty.lane_mask() >> 1) as i64),
         };
