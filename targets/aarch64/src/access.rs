@@ -1,6 +1,6 @@
 //! The rows for each kind of load and store, by the form of the address.
 
-use sieve_isa::{Family, Opcode, PhysReg};
+use sieve_isa::{Family, Opcode, PhysReg, Traits};
 use sieve_machine::peephole::OffsetAccess;
 
 use crate::registers::SP;
@@ -115,9 +115,9 @@ impl OffsetAccess for Transfer {
         self.is_pair
     }
 
-    /// On Neoverse V2 the new base of a vector store waits for the data, and a pair of quadwords takes longer.
+    /// On Neoverse V2 the new base of a store waits for the data, and a pair of quadwords takes longer.
     fn is_slow_to_update(self, is_base_loaded_from: bool) -> bool {
-        self.is_pair && self.bytes() == 16 || is_base_loaded_from && std::ptr::eq(self.forms(), &STORE_VECTOR)
+        self.is_pair && self.bytes() == 16 || is_base_loaded_from && TABLE.traits(self.forms().scaled.of(8)).contains(Traits::STORES)
     }
 
     fn stepping(opcode: Opcode, step: i64) -> Option<Opcode> {

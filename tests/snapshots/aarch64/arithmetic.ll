@@ -84,6 +84,26 @@ define i128 @wide_add(i128 %a, i128 %b) {
   ret i128 %r
 }
 
+define i64 @extension_of_an_exact_shift(i64 %a, i32 %b) {
+  %s = shl nsw i32 %b, 2
+  %x = sext i32 %s to i64
+  %r = add i64 %a, %x
+  ret i64 %r
+}
+
+define i64 @extension_of_a_wrapping_shift(i64 %a, i32 %b) {
+  %s = shl i32 %b, 2
+  %x = sext i32 %s to i64
+  %r = add i64 %a, %x
+  ret i64 %r
+}
+
+define void @mask_of_a_stored_byte(ptr %p, i8 %a) {
+  %r = or i8 %a, -127
+  store i8 %r, ptr %p
+  ret void
+}
+
 ;;; sieve-llc -mtriple=aarch64-linux-gnu
 ;  constant_in_two:
 ;    mov x0, #-6148914691236517206

@@ -69,6 +69,31 @@ done:
   ret ptr %n
 }
 
+define void @update_in_place(ptr %start, ptr %end) {
+entry:
+  br label %loop
+loop:
+  %p = phi ptr [ %start, %entry ], [ %next, %loop ]
+  %old = load i32, ptr %p
+  %new = xor i32 %old, 1
+  store i32 %new, ptr %p
+  %next = getelementptr i8, ptr %p, i64 4
+  %c = icmp eq ptr %next, %end
+  br i1 %c, label %done, label %loop
+done:
+  ret void
+}
+
+define void @clear_16(ptr %p) {
+  store <4 x i32> zeroinitializer, ptr %p
+  ret void
+}
+
+define void @clear_32(ptr %p) {
+  store <8 x i32> zeroinitializer, ptr %p
+  ret void
+}
+
 ;;; sieve-llc -mtriple=aarch64-linux-gnu
 ;  indexed:
 ;    ldr w0, [x0, w1, sxtw #2]

@@ -63,7 +63,10 @@ impl Target for Subtarget {
         expand::run(self, function, &layout);
         if function.goal.optimises() {
             for_each_block(function, |function, insts| {
-                pairs::form::<Transfer>(function, insts);
+                // Only now are the distances between slots known.
+                if !function.frame.slots.is_empty() {
+                    pairs::form::<Transfer>(function, insts);
+                }
                 indexing::after_allocation::<Transfer>(function, insts);
             });
         }

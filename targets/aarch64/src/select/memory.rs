@@ -8,10 +8,13 @@ use smallvec::SmallVec;
 use super::operand::{self, as_extension, clears_high_half, extension_code};
 use super::{constant, reg_or_zero, symbol};
 use crate::access::{self, Forms};
-use crate::{Subtarget, feature, op};
+use crate::registers::ZR;
+use crate::{Subtarget, TABLE, feature, op};
 
 /// How many users of an address are looked at, to see whether they all fold it.
 const USER_LIMIT: usize = 8;
+/// How many nodes on each side of a store count as its neighbours.
+const NEIGHBOURS: usize = 4;
 
 type Address = (Opcode, SmallVec<[Operand; 5]>);
 
@@ -137,6 +140,18 @@ pub fn load(target: &Subtarget, s: &mut Selector, node: Node, mem: Mem) -> Optio
     Some(load_with(s, forms, bits, from))
 }
 
+/// A store of sixteen zero bytes that has no neighbour to share a zeroed vector register with.
+fn is_lone_zero_quad(s: &Selector, store: Node, mem: Mem) -> bool {
+    let [value, to] = s.operands(store);
+    if mem.ty.min_bits() != 128 || !mem.is_simple() || !s.is_zero(value) || operand::is_in_loop(s) {
+        return false;
+    }
+    let later = std::iter::successors(s.next(store), |&node| s.next(node)).take(NEIGHBOURS);
+    let stores_zero = |other: Node| matches!(s.op(other), Op::Store(_)) && s.arg(other, 0) == value;
+    let (start, offset) = s.split_offset(to);
+    TABLE.accepts(op::STP_X, 3, offset) && !matches!(s.op(start), Op::Symbol(..)) && !s.chain_before(store, NEIGHBOURS).chain(later).any(stores_zero)
+}
+
 pub fn store(s: &mut Selector, node: Node, mem: Mem) -> Option<VReg> {
     let (bits, [mut value, to]) = (mem.ty.min_bits(), s.operands(node));
     if s.ty(value).is_vector() && bits != s.ty(value).min_bits() {
@@ -145,9 +160,15 @@ pub fn store(s: &mut Selector, node: Node, mem: Mem) -> Option<VReg> {
     if let Some([inner]) = s.as_op(value, Op::Bitcast).filter(|_| bits <= 64 && s.is_near(value)) {
         value = inner;
     }
+    if is_lone_zero_quad(s, node, mem) {
+        let (start, offset) = s.split_offset(to);
+        let start = base(s, start);
+        s.emit(op::STP_X, &operands![ZR, ZR, start, offset]);
+        return None;
+    }
     let is_integer = s.ty(value).is_scalar_int();
     let integer: Option<Operand> = match s.op(value) {
-        _ if bits <= 64 && s.is_zero(value) => Some(crate::registers::ZR.into()),
+        _ if bits <= 64 && s.is_zero(value) => Some(ZR.into()),
         Op::Const(pattern)
             if bits <= 64 && (is_integer || crate::constant::cost(pattern as u64 & mem.ty.lane_mask()) <= 2) =>
         {
