@@ -9,7 +9,8 @@ use cranelift_entity::packed_option::PackedOption;
 use crate::keywords::keywords;
 use crate::{Body, Inst, Md, Span, Value};
 
-/// A source location of one body: see [`Body::location`].
+/// A source location of one body: see [`Body::location`]. Both readers number locations as the text has them, each
+/// debug record before its instruction, so a greater id is later in the input.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
 pub struct Loc(u32);
 entity_impl!(Loc, "loc");

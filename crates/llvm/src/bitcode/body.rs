@@ -60,7 +60,10 @@ pub struct BodyReader<'a, 'b> {
     pub scratch: &'b mut Scratch,
     /// The block that instructions go into.
     block: u32,
-    location: Loc,
+    /// The last location that a record gave.
+    location: Option<Location>,
+    /// The instruction that has it. The debug records before it come later in the input, but are numbered first.
+    located: Option<Inst>,
     has_placeholders: bool,
 }
 
@@ -81,7 +84,8 @@ pub fn read(context: Context, function: Global, body: &mut Body, scratch: &mut S
     scratch.waiting.clear();
 
     let mut operands = std::mem::take(&mut scratch.record);
-    let mut reader = BodyReader { context, body, scratch, block: 0, location: Loc::NONE, has_placeholders: false };
+    let mut reader =
+        BodyReader { context, body, scratch, block: 0, location: None, located: None, has_placeholders: false };
     let mut entries = context.reader(extent);
     loop {
         let step = match entries.next(&mut operands)? {
@@ -101,6 +105,7 @@ impl BodyReader<'_, '_> {
         if self.block == 0 || self.block as usize != self.body.block_bound() {
             return Err(malformed("a function's blocks are not all there"));
         }
+        self.add_last_location();
         if self.has_placeholders {
             let (values, mut all_defined) = (&self.scratch.values, true);
             self.body.map_values(|value| {
@@ -233,12 +238,11 @@ impl BodyReader<'_, '_> {
             }
             code::LOCATION | code::SAME_LOCATION => {
                 if code == code::LOCATION {
-                    let location = nodes::location(record, 1, |id| self.node(id))?;
-                    self.location = self.body.add_location(location);
+                    self.location = Some(nodes::location(record, 1, |id| self.node(id))?);
                 }
-                match (self.scratch.insts.last(), self.scratch.waiting.last_mut()) {
-                    (Some(&Some(inst)), _) => self.body[inst].loc = self.location,
-                    (_, Some(record)) => record.loc = self.location,
+                match (self.scratch.insts.last(), self.scratch.waiting.last_mut(), self.location) {
+                    (Some(&Some(inst)), ..) => self.located = Some(inst),
+                    (_, Some(record), Some(location)) => record.loc = self.body.add_location(location),
                     _ => return Err(malformed("a location follows no instruction")),
                 }
             }
@@ -246,6 +250,7 @@ impl BodyReader<'_, '_> {
             code::BLOCK_ADDRESS_USERS => {}
             code::DEBUG_VALUE..=code::DEBUG_DECLARE_VALUE => self.debug_record(code, record)?,
             _ => {
+                self.add_last_location();
                 self.scratch.parts.clear();
                 let data = self.instruction(code, record)?;
                 let inst = data.map(|data| self.place(data, offset)).transpose()?;
@@ -253,6 +258,13 @@ impl BodyReader<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    #[inline]
+    fn add_last_location(&mut self) {
+        if let (Some(inst), Some(location)) = (self.located.take(), self.location) {
+            self.body[inst].loc = self.body.add_location(location);
+        }
     }
 
     #[inline]

@@ -121,7 +121,10 @@ pub fn open(input: Input, options: &ReadOptions) -> Result<Module> {
         tables.attr_lists = attrs::read(groups, lists, &tables.types, &module)?;
     }
     if let Some(reader) = reader(block::BUNDLE_TAGS)? {
-        reader.records(operands, |_, tag| Ok(tables.bundle_tags.push(module.names.intern(tag.bytes()))))?;
+        reader.records(operands, |_, tag| {
+            tables.bundle_tags.push(module.names.intern(tag.bytes()));
+            Ok(())
+        })?;
     }
     if let Some(reader) = reader(block::ATTACHMENT_KINDS)? {
         reader.records(operands, |_, mut record: Record| {

@@ -23,7 +23,7 @@ pub struct Scratch {
     debug_values: Vec<Value>,
     operations: Vec<u64>,
     /// The locations read lately, by the number of their node modulo the length.
-    locations: [(u32, Loc); 32],
+    locations: [Option<(u32, Location)>; 32],
 }
 
 pub struct BodyParser<'a, 'b> {
@@ -38,10 +38,10 @@ pub fn read(text: Parser, function: Global, body: &mut Body, scratch: &mut Scrat
     let definition = &index.definitions[function];
     if std::mem::replace(&mut scratch.input, index.input) != index.input {
         scratch.interned_attrs.clear();
+        scratch.locations = Default::default();
     }
     scratch.locals.reset(definition.body.len());
     scratch.records.clear();
-    scratch.locations = Default::default();
 
     let mut parser = BodyParser { text, body, scratch };
     parser.arguments()?;
@@ -149,11 +149,12 @@ impl<'a> BodyParser<'a, '_> {
             return Ok(self.body.add_location(self.text.location()?));
         };
         let cached = &mut self.scratch.locations[number as usize % 32];
-        if cached.0 != number || cached.1.is_none() {
-            *cached = (number, self.body.add_location(self.text.location()?));
-        }
+        let location = match *cached {
+            Some((known, location)) if known == number => location,
+            _ => cached.insert((number, self.text.location()?)).1,
+        };
         self.text.cursor = after;
-        Ok(cached.1)
+        Ok(self.body.add_location(location))
     }
 
     #[inline]

@@ -174,3 +174,15 @@ fn edited_and_built_code_prints() {
     assert!(printed.contains("%x.1 = mul i32 %x, %x"));
     assert!(printed.contains("@llvm.masked.load.nxv4i16.p0(ptr align 2 %0, <vscale x 4 x i1> %1,"));
 }
+
+#[test]
+fn locations_are_numbered_in_the_order_of_the_text() {
+    let text = MODULES[2].replace("ret i32 %z, !dbg !32", "ret i32 %z, !dbg !31");
+    for input in [opt_bitcode(&text), text.into()] {
+        let (module, mut body) = (read(input).unwrap(), Body::default());
+        module.read_body(module.find_global("f").unwrap(), &mut body).unwrap();
+        let locations = |inst| body.records_before(inst).map(|id| body.record(id).loc).chain([body[inst].loc]);
+        let numbers: Vec<u32> = body.all_insts().flat_map(locations).map(Loc::as_u32).collect();
+        assert_eq!(numbers, [0, 1, 1, 1, 2, 3, 3, 3, 3, 4, 5]);
+    }
+}
