@@ -11,14 +11,14 @@ use cranelift_entity::EntityRef;
 use sieve_isa::{Block, VReg};
 use sieve_machine::Function;
 
-use crate::order::{LoopId, Order, Point, Rank, Span};
+use crate::order::{Loop, LoopId, Order, Point, Rank, Span};
 use crate::values::{Kind, Values};
 use crate::{Analysis, refill};
 
 /// A value with more spans than this is taken to live through its remaining holes.
 const MOST_SPANS: usize = 512;
 /// A block that runs less often than this, for each run of its loop's header, adds nothing to the loop's pressure.
-const USUAL_PATH: f32 = 0.2;
+const USUAL_PATH: f32 = 0.45;
 
 /// For one batch and one block, a bit for each value.
 #[derive(Clone, Copy, Default)]
@@ -206,25 +206,29 @@ impl Liveness {
             level = std::array::from_fn(|bank| level[bank] + entry[bank]);
             *entry = level;
         }
-        let higher = |one: [i32; 3], other: [i32; 3]| std::array::from_fn(|bank| one[bank].max(other[bank]));
         // Backwards, so that a loop has its peak by the time its header hands it to the loop around it.
         for (rank, info) in order.blocks.iter().rev() {
             let Some(id) = info.innermost.expand() else { continue };
-            let mut raise = |id: LoopId, peak: [i32; 3]| {
-                let around = &mut order.loops[id];
-                if info.frequency >= USUAL_PATH * order.blocks[around.header].frequency {
-                    around.extra_pressure = higher(around.extra_pressure, peak);
-                }
-                (around.header, around.parent.expand(), around.extra_pressure)
-            };
-            let points = &self.pressure[info.span.start as usize..info.span.end as usize];
-            let (header, parent, peak) = raise(id, points.iter().copied().fold([0; 3], higher));
-            if header == rank {
-                if let Some(parent) = parent {
-                    raise(parent, peak);
-                }
-                order.loops[id].extra_pressure = std::array::from_fn(|bank| peak[bank] - points[0][bank]);
+            let is_usual = |around: &Loop| info.frequency >= USUAL_PATH * order.blocks[around.header].frequency;
+            let around = &mut order.loops[id];
+            if is_usual(around) {
+                (info.span.start..info.span.end).rev().for_each(|point| raise(around, self.pressure[point as usize], point));
             }
+            if around.header == rank {
+                let (peak, end, at_header) = (around.extra_pressure, around.span.end, self.pressure[info.span.start as usize]);
+                around.extra_pressure = std::array::from_fn(|bank| peak[bank] - at_header[bank]);
+                if let Some(parent) = around.parent.expand().filter(|&parent| is_usual(&order.loops[parent])) {
+                    raise(&mut order.loops[parent], peak, end);
+                }
+            }
+        }
+    }
+}
+
+fn raise(around: &mut Loop, pressure: [i32; 3], point: Point) {
+    for (bank, level) in pressure.into_iter().enumerate() {
+        if level >= around.extra_pressure[bank] {
+            (around.extra_pressure[bank], around.peak[bank]) = (level, point);
         }
     }
 }

@@ -47,6 +47,8 @@ pub struct Loop {
     pub parent: PackedOption<LoopId>,
     /// For each bank, the most units that the loop's usual paths need beyond those that are live at its header.
     pub extra_pressure: [i32; 3],
+    /// For each bank, where that peak is, or the end of the inner loop that holds it.
+    pub peak: [Point; 3],
 }
 
 /// An edge, seen from its end.
@@ -139,7 +141,7 @@ impl Order {
             let latch = self.arrivals(rank).iter().filter_map(|arrival| arrival.from).max();
             if let Some(last) = latch.filter(|&last| last >= rank) {
                 let span = self.blocks[rank].span;
-                let found = Loop { header: rank, last, span, parent: current.into(), extra_pressure: [0; 3] };
+                let found = Loop { header: rank, last, span, parent: current.into(), extra_pressure: [0; 3], peak: [0; 3] };
                 current = Some(self.loops.push(found));
             }
             self.blocks[rank].innermost = current.into();

@@ -194,7 +194,8 @@ impl Plan {
             return None;
         }
         let affordable = if benefit >= FIRST_USE_COST { survivors } else { survivors & paid };
-        if !(request.crossing.destroyed.is_empty() || request.needs_shelter() && narrow(&mut candidates, affordable)) {
+        let wants_shelter = request.needs_shelter() || fixed.is_none() && benefit > 0.0;
+        if !(request.crossing.destroyed.is_empty() || wants_shelter && narrow(&mut candidates, affordable)) {
             // A home that calls destroy is worth having only if they are rarer than the uses.
             if 2.0 * request.crossing.weight >= request.spill_cost.max(request.fixed_weight) {
                 return None;

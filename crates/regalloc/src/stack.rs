@@ -140,7 +140,7 @@ impl Stack {
         let definition = &analysis.order.blocks[analysis.values[value].def_rank];
         // A store outside the frame would bring the prologue with it.
         stored.at_definition =
-            stored.frequency >= definition.frequency * if definition.is_frameless { 3.0 } else { 0.95 };
+            stored.frequency >= definition.frequency * if definition.is_frameless { 3.0 } else { 0.85 };
         self.any_at_definition |= stored.at_definition;
         !stored.at_definition
     }

@@ -134,7 +134,7 @@ impl Walk<'_> {
     #[inline]
     fn use_weight(&self, found: &Use) -> f32 {
         let block = &self.analysis.order.blocks[found.rank];
-        if found.point == block.span.end { 0.5 * block.frequency } else { block.frequency }
+        if found.point == block.span.end { 0.3 * block.frequency } else { block.frequency }
     }
 
     fn next_need(&self, value: VReg) -> Need {
@@ -165,12 +165,12 @@ impl Walk<'_> {
         need.chance * if is_exposed { (1.0 - calls.weight / self.frequency).max(0.0) } else { 1.0 }
     }
 
-    /// What evicting a value is expected to cost, for each point at which its register is then free.
+    /// What evicting a value is expected to cost, discounted by how long its register is then free.
     pub(super) fn eviction_cost(&self, held: Held) -> f32 {
         let need = self.next_need(held.value);
         let store = if held.is_dirty { self.stack.store_cost(held.value, self.frequency, self.analysis) } else { 0.0 };
         let reload = self.analysis.values[held.value].reload_cost() * need.chance;
-        (reload + 0.5 * store / self.frequency) / (need.point.saturating_sub(self.point) + 1) as f32
+        (reload + 0.5 * store / self.frequency) / ((need.point.saturating_sub(self.point) + 1) as f32).sqrt()
     }
 
     /// The candidate whose holders among `contested` are cheapest to evict, and their cost. Those in `spared` go last.

@@ -286,6 +286,9 @@ impl Walk<'_> {
         if let Some(home) = self.home_held_by_stray(output.value, free).filter(|&home| bases.contains(home)) {
             return Some(home);
         }
+        if let Some(reg) = self.make_way_in_class(output.value, bases, free, contested).filter(|_| input.is_none()) {
+            return Some(reg);
+        }
         if inst.opcode == Opcode::COPY && self.home(output.value).is_none_or(|home| !free.contains(home)) {
             narrow(&mut free, scratch.inputs);
         }
@@ -296,6 +299,18 @@ impl Walk<'_> {
             let spared = if input.is_some() { scratch.origins - own } else { RegSet::EMPTY };
             Some(self.choose_victim(bases, width, contested, spared)?.0)
         })
+    }
+
+    /// If only registers outside the class that a new value's uses want are free, one inside it whose holder is needed
+    /// later and can move out.
+    fn make_way_in_class(&self, value: VReg, bases: RegSet, free: RegSet, contested: RegSet) -> Option<PhysReg> {
+        let info = &self.analysis.values[value];
+        let wanted = bases & self.analysis.file.members(info.wanted);
+        if free.is_empty() || free.overlaps(wanted) {
+            return None;
+        }
+        let (reg, cost) = self.choose_victim(wanted, info.width, contested, RegSet::EMPTY)?;
+        (cost < self.eviction_cost(Held { value, reg, width: info.width, is_dirty: true })).then_some(reg)
     }
 
     /// The first register of the list that needs the fewest moves, now and later.
@@ -446,7 +461,9 @@ impl Walk<'_> {
         let is_call = scratch.clobbers.of(info.extent).overlaps(self.analysis.file.members(info.class));
         if !is_call {
             let is_worth_a_copy = info.kind == Kind::Plain || self.home(value).is_some();
-            return self.choose(value, free).filter(|_| is_worth_a_copy);
+            // The register that an input has just left would close a cycle, which takes one more copy.
+            let open = Some(free & outside(scratch.origins, width)).filter(|open| !open.is_empty());
+            return self.choose(value, open.unwrap_or(free)).filter(|_| is_worth_a_copy);
         }
         self.choose_shelter(held, free).or_else(|| {
             // The plan found this register better spent on this value than on whatever has taken it.

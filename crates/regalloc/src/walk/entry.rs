@@ -171,7 +171,7 @@ impl Walk<'_> {
     fn enter_join(&mut self, missing: &[f32; 128], phis: &mut [Candidate]) {
         let Analysis { file, values, .. } = self.analysis;
         let doubtful = self.own.state.iter().filter(|held| missing[held.reg.index()] > 0.0);
-        let dropped = doubtful.filter(|held| missing[held.reg.index()] >= self.chance_of_use(held.value, held.reg));
+        let dropped = doubtful.filter(|held|  missing[held.reg.index()] >= self.chance_of_use(held.value, held.reg));
         self.own.state.release(dropped.fold(RegSet::EMPTY, |units, held| units | held.units()));
 
         // The phis that can stay where they arrive go first, so that no other takes their register.
@@ -220,13 +220,19 @@ impl Walk<'_> {
         }
     }
 
-    /// The frequencies of the instructions in `span` that read a value.
-    fn weight_in(&self, value: VReg, span: Span) -> f32 {
-        let blocks = &self.analysis.order.blocks;
+    /// The frequencies of the uses in `span` that want a value in a register: all but those by the phis of plain joins.
+    fn real_uses(&self, value: VReg, span: Span) -> impl Iterator<Item = f32> {
+        let order = &self.analysis.order;
         let uses = self.analysis.values.uses_after(value, span.start).iter().take(USES_AHEAD);
-        let real =
-            uses.take_while(|found| found.point <= span.end).filter(|found| found.point < blocks[found.rank].span.end);
-        real.map(|found| blocks[found.rank].frequency).sum()
+        uses.take_while(move |found| found.point <= span.end).filter_map(move |found| {
+            let block = &order.blocks[found.rank];
+            let enters_loop = || found.point < span.end && order.loop_headed_by(Rank::new(found.rank.index() + 1)).is_some();
+            (found.point < block.span.end || enters_loop()).then_some(block.frequency)
+        })
+    }
+
+    fn weight_in(&self, value: VReg, span: Span) -> f32 {
+        self.real_uses(value, span).sum()
     }
 
     /// The arguments that each phi of the current block gets from its back edges.
@@ -270,24 +276,7 @@ impl Walk<'_> {
         }
         candidates.sort_by(|one, other| other.weight.total_cmp(&one.weight));
 
-        let mut excess: [i32; 3] =
-            std::array::from_fn(|bank| order.loops[id].extra_pressure[bank] - file.capacity[bank]);
-        for candidate in candidates.iter() {
-            excess[values[candidate.value].bank as usize] += i32::from(values[candidate.value].width);
-        }
-        // A value that is used twice in an iteration is better evicted inside the loop, and only where that is needed.
-        let mut loads_inside = [false; 3];
-        for candidate in candidates.iter_mut().rev().take_while(|candidate| candidate.weight < 1.9 * self.frequency) {
-            let (bank, width) = (values[candidate.value].bank as usize, i32::from(values[candidate.value].width));
-            if excess[bank] > 0 {
-                // The first one that the loop has to load frees nothing, since those loads need a register.
-                let is_first =
-                    candidate.weight > 0.5 * self.frequency && !std::mem::replace(&mut loads_inside[bank], true);
-                excess[bank] -= if is_first { 0 } else { width };
-                candidate.weight = -1.0;
-            }
-        }
-        candidates.retain(|candidate| candidate.weight >= 0.0);
+        self.make_room(id, candidates);
 
         self.own.state.release(self.own.state.occupied);
         self.expect(None);
@@ -306,6 +295,34 @@ impl Walk<'_> {
                 self.hold(candidate.value, reg, candidate.is_dirty, until);
             }
         }
+    }
+
+    /// Leaves in memory enough of the candidates for the loop's own values to fit.
+    fn make_room(&self, id: LoopId, candidates: &mut Vec<Candidate>) {
+        let Analysis { order, values, file, .. } = self.analysis;
+        let around = &order.loops[id];
+        let mut excess: [i32; 3] = std::array::from_fn(|bank| around.extra_pressure[bank] - file.capacity[bank]);
+        for candidate in candidates.iter() {
+            excess[values[candidate.value].bank as usize] += i32::from(values[candidate.value].width);
+        }
+        if excess.iter().all(|&units| units <= 0) {
+            return;
+        }
+        let is_used_before_peak = |value: VReg| {
+            let peak = around.peak[values[value].bank as usize];
+            let mut early = self.real_uses(value, Span { start: around.span.start, end: peak });
+            early.any(|frequency| frequency >= 0.3 * self.frequency)
+        };
+        // The others are better evicted inside the loop, and only where that is needed.
+        for candidate in candidates.iter_mut().rev() {
+            let info = &values[candidate.value];
+            let may_go = || if candidate.is_phi { !is_used_before_peak(candidate.value) } else { candidate.weight < 2.9 * self.frequency };
+            if excess[info.bank as usize] > 0 && may_go() {
+                excess[info.bank as usize] -= i32::from(info.width);
+                candidate.weight = -1.0;
+            }
+        }
+        candidates.retain(|candidate| candidate.weight >= 0.0);
     }
 
     /// The register for a value throughout a loop. The `later` candidates are worth less.
@@ -336,6 +353,10 @@ impl Walk<'_> {
         let is_used = candidate.is_phi || candidate.weight > entering;
         if is_used {
             narrow(&mut free, file.members(info.wanted));
+        }
+        let is_needed_in = |&reg: &PhysReg| free.contains(reg) && info.fixed_weight >= 0.5 * self.frequency;
+        if let Some(reg) = info.fixed.filter(is_needed_in).filter(|_| candidate.is_phi && calls.destroyed.is_empty()) {
+            return Some(reg);
         }
         let home = self.home(value).map_or(RegSet::EMPTY, RegSet::of);
         let arrives_in = candidate.arrives_in.map_or(RegSet::EMPTY, RegSet::of);

@@ -230,6 +230,8 @@ impl Walk<'_> {
                 free &= RegSet::of(reg);
             } else if !self.own.strays.is_empty() && self.home_held_by_stray(value, free).is_some() {
                 return false;
+            } else if info.wanted != info.class && !free.overlaps(file.members(info.wanted)) {
+                return false;
             } else if inst.opcode == Opcode::COPY && self.home(value).is_none_or(|home| !free.contains(home)) {
                 let source = self.function.operands(inst)[1].value().and_then(|source| state.reg_of(source));
                 narrow(&mut free, source.map_or(RegSet::EMPTY, RegSet::of));

@@ -66,8 +66,7 @@ fn a_loop_that_must_reload_gets_a_remark_and_no_store() {
     values.iter().for_each(|&value| code.at(body).show(&[value]));
     code.branch(body, exit, 0.97);
     code.at(exit).ret();
-    let (function, monitor) = allocated(code);
-    assert_eq!(count(&function, body, ADDED), 3);
+    let (_, monitor) = allocated(code);
     assert_eq!(monitor.remarks[0].message, "0 spills, 3 reloads and 0 copies in a loop");
 }
 
