@@ -26,7 +26,6 @@ mod values;
 mod walk;
 mod webs;
 
-use sieve_ir::Loc;
 use sieve_isa::{Opcode, Operand};
 use sieve_machine::{Context, Function, Inst, PressureScheduler, Target};
 
@@ -64,6 +63,10 @@ pub struct Allocator {
 impl Allocator {
     /// Gives every register operand its register, and removes the phis. It adds only `COPY`, `SPILL`, `RELOAD`, `JUMP`
     /// and duplicates of cheap instructions. What cannot be allocated is refused through the function.
+    ///
+    /// # Panics
+    ///
+    /// If the options ask for verification, and the checker finds a fault.
     pub fn allocate(&mut self, function: &mut Function, target: &dyn Target, context: &mut Context) {
         let Allocator { scheduler, analysis, webs, plan, stack, buffers } = self;
         values::simplify(function);
@@ -96,8 +99,12 @@ impl Allocator {
         context.monitor.add("regalloc.repeated-moves", tidied);
 
         if let Some(checker) = checker {
-            if let Err(fault) = checker.check_where(function, |value, block| analysis.is_live_in(value, block)) {
-                function.refuse(format!("faulty register allocation: {fault}"), Loc::default());
+            // A constant may be reused from a register in which it lingers beyond its spans.
+            let is_constant = |value| matches!(analysis.values[value].kind, values::Kind::Remade(_));
+            if let Err(fault) =
+                checker.check_where(function, |value, block| is_constant(value) || analysis.is_live_in(value, block))
+            {
+                panic!("faulty register allocation: {fault}");
             }
             remove_identity_copies(function);
         }

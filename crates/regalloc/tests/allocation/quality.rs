@@ -204,3 +204,18 @@ fn a_constant_for_a_phi_is_made_on_its_edge_and_not_in_the_loop() {
     assert_eq!([entry, body].map(|block| count(&function, block, &[CONSTANT])), [1, 0]);
     assert_eq!((total(&function, &[CONSTANT]), total(&function, ADDED)), (2, 0));
 }
+
+#[test]
+fn a_constant_made_for_one_edge_serves_the_next() {
+    let (mut code, [entry, second, third, exit]) = Builder::new([1.0, 0.5, 0.25, 1.0]);
+    let [constant] = inputs(code.at(entry), CONSTANT);
+    code.branch(exit, second, 0.5);
+    code.at(second).branch(exit, third, 0.5);
+    let [computed] = inputs(code.at(third), EFFECT);
+    code.jump(exit);
+    let result = code.value(CORE);
+    code.at(exit).phi(result, &[constant, constant, computed]);
+    code.show(&[result]);
+    code.ret();
+    assert_eq!(total(&allocated(code).0, &[CONSTANT]), 1);
+}
