@@ -125,6 +125,7 @@ impl Dag<'_> {
             | (Op::Max(Sign::Unsigned), 0, _) => Some(left),
             (Op::And | Op::Mul | Op::MulHigh(_) | Op::Min(Sign::Unsigned), 0, _) | (Op::Or, -1, _) => Some(right),
             (Op::Rem(_), 1, _) | (Op::And | Op::Mul | Op::Shl | Op::Shr(_), _, Op::Undef) => Some(self.constant(ty, 0)),
+            (Op::FAdd, ..0, _) if ty.lane_bits() <= 64 && constant == ty.wrap(1 << (ty.lane_bits() - 1)) => Some(left),
             (Op::Or, _, Op::Undef) => Some(right),
             // Adding −0 changes nothing.
             (Op::FAdd, ..) if ty.lane_bits() <= 64 && constant == -1 << (ty.lane_bits() - 1) => Some(left),

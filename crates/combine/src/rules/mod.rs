@@ -30,7 +30,7 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
     match op {
         Op::Add if ty.is_vector() => rules![merge_constants, add_negated, add_under_mask, add_mask, add_constant_last],
         Op::Add => rules![merge_constants, add_negated, move_offset_outwards],
-        Op::Sub => rules![subtract_constant, subtract_negated, add_mask],
+        Op::Sub => rules![subtract_constant, subtract_negated, subtract_extremes, add_mask],
         Op::Mul => rules![merge_constants, multiply_by_power_of_two, square_absolute_difference, narrow_product],
         Op::Div(_) => rules![divide_by_constant],
         Op::Rem(_) => rules![remainder_by_constant],

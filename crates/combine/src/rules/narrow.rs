@@ -182,3 +182,12 @@ pub fn square_absolute_difference(dag: &mut Dag, node: Node) -> Option<Node> {
     let distance = in_narrow_lanes(dag, Op::AbsDiff(sign), values, narrow, (ty, Extend::Zero));
     Some(dag.mul(distance, distance))
 }
+
+/// `sub (max a, b), (min a, b)` → `abs_diff a, b`.
+pub fn subtract_extremes(dag: &mut Dag, node: Node) -> Option<Node> {
+    let (ty, [greater, less]) = (early_vector(dag, node)?, dag.operands(node));
+    let Op::Max(sign) = dag.op(greater) else { return None };
+    let [a, b] = dag.as_op(less, Op::Min(sign))?;
+    let is_same = dag.commuted(greater).contains(&[a, b]);
+    (is_same && dag.will_be_legal(Op::AbsDiff(sign), ty)).then(|| dag.binary(Op::AbsDiff(sign), a, b))
+}

@@ -10,6 +10,7 @@
 
 pub mod fixed;
 mod flags;
+mod forms;
 mod intrinsics;
 mod lower;
 mod passes;

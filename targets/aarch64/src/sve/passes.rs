@@ -1,18 +1,18 @@
 //! Rewrites that wait until the combiner is done, since they would hide shapes from it or it would undo them.
 
-use sieve_dag::{Cond, Dag, Node, Op};
+use sieve_dag::{Cond, Dag, Node, Nodes, Op, Sign, Ty};
 use sieve_ir::Size;
 use sieve_isa::Block;
 
-use super::{Test, all_lanes, test, weave::weave};
-use crate::{Subtarget, feature};
+use super::{ALL, Own, Test, all_lanes, container_bits, test, weave::weave};
+use crate::{Subtarget, feature, op};
 
 /// How many additions of an address are looked through.
 const TERMS: usize = 8;
 /// The predicates that can govern an instruction.
 const GOVERNING_REGISTERS: usize = 8;
-/// A mask with more users than this stays where it is.
-const USER_LIMIT: u32 = 8;
+/// How many phis are searched for the counter of a loop.
+const PHI_LIMIT: usize = 32;
 
 /// Visits each node that gives or accesses a scalable vector. A visit may only remove nodes that come earlier.
 fn for_each_scalable(dag: &mut Dag, block: Block, mut visit: impl FnMut(&mut Dag, Node)) {
@@ -49,6 +49,11 @@ pub fn finish(_: &Subtarget, dag: &mut Dag) {
         });
         if let Some(mask) = counter {
             branch_on_mask(dag, mask);
+        }
+        if masks > 0 && dag.control.loop_of(block).is_some_and(|id| dag.control.header(id) == block) {
+            for phi in dag.phis(block).filter(|&phi| dag.ty(phi).is_mask()).collect::<Nodes>() {
+                count_each_part(dag, phi);
+            }
         }
         if masks > GOVERNING_REGISTERS {
             sink_masks(dag, block);
@@ -112,24 +117,65 @@ fn branch_on_mask(dag: &mut Dag, mask: Node) -> Option<()> {
     Some(())
 }
 
-/// Moves each comparison and the logic on it down to its first user, so that few predicates are live at once.
+/// Moves each comparison and the logic on it down to its only user, so that few predicates are live at once.
 fn sink_masks(dag: &mut Dag, block: Block) {
     let mut previous = dag.last(block);
     while let Some(node) = previous {
         previous = dag.previous(node);
         let is_cheap = matches!(dag.op(node), Op::Cmp(_) | Op::FCmp(_) | Op::And) && !dag.is_pinned(node);
-        if !is_cheap || !dag.ty(node).is_mask() || dag.use_count(node) > USER_LIMIT {
+        if !is_cheap || !dag.ty(node).is_mask() || !dag.has_one_use(node) {
             continue;
         }
         // An operand that dies here would live on instead.
         let frees_register = |&arg: &Node| {
             !dag.ty(arg).is_mask() && dag.has_one_use(arg) && dag.block(arg) == Some(block) && dag.op(arg) != Op::Splat
         };
-        let users = dag.users(node).filter(|&user| dag.block(user) == Some(block) && dag.op(user) != Op::Phi);
-        let first = users.reduce(|one, other| if dag.precedes(one, other) { one } else { other });
-        if let Some(user) = first.filter(|_| !dag.args(node).iter().any(frees_register)) {
+        let user = dag.only_user(node).filter(|&user| dag.block(user) == Some(block) && dag.op(user) != Op::Phi);
+        if let Some(user) = user.filter(|_| !dag.args(node).iter().any(frees_register)) {
             dag.set_cursor(user);
             dag.move_to_cursor(node);
         }
     }
+}
+
+/// The two halves of a mask, if nothing else uses it.
+fn halves(dag: &Dag, mask: Node) -> Option<[Node; 2]> {
+    let half = dag.ty(mask).half();
+    let mask = dag.only_user(mask).filter(|&user| dag.op(user) == Op::Freeze).unwrap_or(mask);
+    let part =
+        |start| dag.users(mask).find(|&user| dag.op(user) == Op::ExtractSubvector(start) && dag.ty(user) == half);
+    (dag.use_count(mask) == 2).then(|| Some([part(0)?, part(half.min_lanes())?]))?
+}
+
+/// A loop that needs only the parts of its mask makes each with a `whilelo` of its own, against a limit that is lower by
+/// the lanes before it. That takes `n` instructions for `n` parts, and unpacking takes `2n - 1`.
+fn count_each_part(dag: &mut Dag, phi: Node) -> Option<()> {
+    let (header, &[first, next]) = (dag.block(phi)?, dag.args(phi)) else { return None };
+    let op = Op::LanesBelow(Sign::Unsigned);
+    let [start, limit] = dag.as_single(first, op)?;
+    let [following, _] = dag.as_op(next, op).filter(|&[_, it]| it == limit && dag.use_count(next) == 2)?;
+    let counter =
+        dag.phis(header).take(PHI_LIMIT).find(|&it| dag.args(it) == [start, following] && dag.ty(it) == Ty::I64)?;
+    let is_first_test =
+        |&user: &Node| Own::of(dag.op(user)) == Some(Own::Test(Test::First)) && dag.is_all_ones(dag.arg(user, 0));
+    let (test, mut parts) = (dag.users(next).find(is_first_test)?, Nodes::from_slice(&halves(dag, phi)?));
+    while let Some(smaller) = parts.iter().map(|&it| halves(dag, it)).collect::<Option<Vec<_>>>() {
+        parts = smaller.into_iter().flatten().collect();
+    }
+    parts.iter().all(|&it| dag.block(it) == Some(header)).then_some(())?;
+    let (ty, entry) = (dag.ty(parts[0]), dag.terminator(dag.function.blocks[header].preds[0]));
+    let masks = [first, next].map(|old| dag.at(old, |dag| dag.like(old, ty, &dag.arg_list(old))));
+    let (all, narrow) = (dag.at(test, |dag| all_lanes(dag, ty)), dag.phi(header, ty));
+    dag.set_args(narrow, &masks);
+    dag.set_args(test, &[all, masks[1]]);
+    for (nth, &part) in (0..).zip(&parts).skip(1) {
+        let lower = dag.at(entry, |dag| {
+            let args = [limit, dag.index(ALL), dag.index(nth)];
+            dag.machine(op::UQDEC_X.of(container_bits(ty)), Ty::I64, &args)
+        });
+        let mask = dag.at(part, |dag| dag.node(op, ty, &[counter, lower]));
+        dag.replace(part, mask);
+    }
+    dag.replace(parts[0], narrow);
+    Some(())
 }

@@ -6,12 +6,13 @@
 mod memory;
 mod table;
 
-use sieve_dag::{Dag, Extend, Flags, IntrinsicCall, Kind, Node, Nodes, Op, Reduction, Sign, Ty};
+use sieve_dag::{Dag, Extend, FCond, Flags, IntrinsicCall, Kind, Node, Nodes, Op, Reduction, Sign, Ty};
+use sieve_ir::AttrFlags;
 use sieve_isa::{Family, Features, Link, Opcode};
 use sieve_machine::{Bank, Target};
 use table::{Form, Special};
 
-use super::{ALL, GRANULE, Own, container_bits, is_packed, packed, rules, test};
+use super::{ALL, GRANULE, Own, container_bits, forms, is_packed, packed, rules, test};
 use crate::{Subtarget, TABLE, feature, op};
 
 /// Marks an id whose inactive lanes are arbitrary.
@@ -208,8 +209,35 @@ impl Builder<'_, '_> {
         if self.is_loose { value } else { self.dag.select(mask, value, kept) }
     }
 
+    /// Where exceptions are observed, floating point keeps its predicate, so that inactive lanes raise none.
+    fn strict_row(&self, form: Form) -> Option<Opcode> {
+        let (ty, from) = (self.ty, self.arg_ty(2));
+        (self.dag.context.attributes().has(AttrFlags::STRICT_FP) && (from.is_float() || ty.is_float())).then_some(())?;
+        match form {
+            Form::Merging(op) => forms::binary(op)?.merging.get(ty.lane_bits()),
+            Form::Reversed(op) => forms::reversed(forms::binary(op)?.merging.get(ty.lane_bits())?),
+            Form::Unary(op) => forms::unary(op, ty, from),
+            Form::MultiplyAdd { addend, negates } => {
+                forms::multiply_add(true, negates[0], negates[1])[usize::from(addend != 0)].get(ty.lane_bits())
+            }
+            Form::CompareFloats(cond) => self
+                .sized(match cond {
+                    FCond::Oeq => op::FCMEQ_PPZZ,
+                    FCond::Une => op::FCMNE_PPZZ,
+                    FCond::Oge => op::FCMGE_PPZZ,
+                    FCond::Ogt => op::FCMGT_PPZZ,
+                    _ => op::FCMUO_PPZZ,
+                })
+                .ok(),
+            _ => None,
+        }
+    }
+
     fn build(&mut self, form: Form) -> Built {
         let (ty, mask) = (self.ty, self.ty.as_mask());
+        if let Some(opcode) = self.strict_row(form) {
+            return self.row(opcode, self.args);
+        }
         match form {
             Form::Row(family) => self.family(family),
             Form::Exact(opcode) => self.row(opcode, self.args),

@@ -4,7 +4,7 @@ use sieve_dag::{Cond, Dag, Extend, Half, Mem, Node, Nodes, Op, Sign, Ty};
 
 use super::extend_half;
 use crate::op;
-use crate::sve::{GRANULE, container_bits, containers, first_lanes, packed};
+use crate::sve::{GRANULE, container_bits, containers, first_lanes, is_packed, packed};
 
 pub fn lower(dag: &mut Dag, node: Node) -> Option<Node> {
     let (ty, args) = (dag.ty(node), dag.arg_list(node));
@@ -120,17 +120,35 @@ fn extract_fixed(dag: &mut Dag, vector: Node, ty: Ty, start: u32) -> Node {
     dag.reinterpret(bits, ty)
 }
 
+/// The fixed vector that `vector` is another view of, or else itself.
+fn low_source(dag: &Dag, mut vector: Node) -> Node {
+    while let Some([source]) = dag.as_op(vector, Op::Reinterpret).filter(|&[source]| dag.ty(source).is_fixed_vector()) {
+        vector = source;
+    }
+    vector
+}
+
 fn insert_fixed(dag: &mut Dag, vector: Node, part: Node, start: u32) -> Node {
     let (ty, small) = (dag.ty(vector), dag.ty(part));
+    let source = low_source(dag, vector);
+    if is_packed(ty) && small.min_bits() == GRANULE && source == low_source(dag, part) && dag.ty(source).is_fixed_vector() && start > 0 {
+        return dag.machine(op::DUP_ZV_Q, ty, &[source]);
+    }
+    // Nothing above the new lanes has to be kept.
+    let is_last = start + small.min_lanes() == ty.min_lanes() * dag.vscale.max
+        || (is_packed(ty) && dag.ty(source).is_fixed_vector()  && dag.ty(source).min_bits() <= start * ty.lane_bits());
     let bits = dag.reinterpret(part, packed(Ty::int(small.lane_bits())));
     let bits = pack(dag, bits, container_bits(ty));
     let mut bits = spread(dag, bits, containers(ty));
     let before = (start != 0).then(|| first_lanes(dag, ty, start));
+    if let Some(before) = before.filter(|_| is_last && !ty.is_mask()) {
+        return dag.machine(op::SPLICE_ZPZZ.of(container_bits(ty)), ty, &[before, vector, bits]);
+    }
     if let Some(before) = before {
         bits = dag.machine(op::SPLICE_ZPZZ.of(container_bits(ty)), containers(ty), &[before, bits, bits]);
     }
     let value = if ty.is_mask() { dag.node(Op::Trunc, ty, &[bits]) } else { dag.reinterpret(bits, ty) };
-    if dag.is_undef(vector) || (dag.vscale.max == 1 && small.min_lanes() == ty.min_lanes()) {
+    if dag.is_undef(vector) || (is_last && start == 0) {
         return value;
     }
     let mut mask = first_lanes(dag, ty, start + small.min_lanes());

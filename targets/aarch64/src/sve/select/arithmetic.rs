@@ -8,8 +8,8 @@ use sieve_dag::{Flags, Node, Op, Sign};
 use sieve_isa::{Family, Opcode, VReg};
 use sieve_select::Selector;
 
-use super::forms::{self, Binary};
 use super::{every_lane, everything, fits, lanes, widening};
+use crate::sve::forms::{self, Binary};
 use crate::sve::{container_bits, is_packed};
 use crate::{Subtarget, TABLE, feature, op};
 

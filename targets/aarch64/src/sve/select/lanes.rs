@@ -4,8 +4,8 @@ use sieve_dag::{Extend, Half, Node, Op, Ty};
 use sieve_isa::{Family, VReg};
 use sieve_select::Selector;
 
-use super::{fits, forms, memory, widening};
-use crate::sve::container_bits;
+use super::{fits, memory, widening};
+use crate::sve::{container_bits, forms};
 use crate::{Subtarget, feature, op};
 
 pub fn select(t: &Subtarget, s: &mut Selector, node: Node) -> Option<VReg> {

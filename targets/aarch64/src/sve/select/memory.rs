@@ -106,6 +106,9 @@ pub fn select(s: &mut Selector, node: Node) -> Option<VReg> {
     let access = Access { kind, bits: mem.ty.lane_bits() as u8, sign, indexing: None };
     match op {
         Op::Load(_) | Op::Store(_) if is_packed(mem.ty) || mem.ty.is_mask() => whole(s, node, access, at),
+        Op::MaskedLoad(_) | Op::MaskedStore(_) if is_packed(mem.ty) && s.is_all_ones(s.arg(node, at + 1)) => {
+            whole(s, node, access, at)
+        }
         Op::Load(_) | Op::Store(_) | Op::MaskedLoad(_) | Op::MaskedStore(_) => special(s, node, access),
         Op::Gather(indexing, _) | Op::Scatter(indexing, _) => {
             special(s, node, Access { indexing: Some(indexing), ..access })
@@ -117,6 +120,16 @@ pub fn select(s: &mut Selector, node: Node) -> Option<VReg> {
             let mut inputs: Inputs = (0..at).map(|index| s.reg(s.arg(node, index)).into()).collect();
             inputs.push(mask(s, node, at + 1));
             let rows = families.map(|family| family.get(mem.ty.lane_bits()));
+            // Structure accesses are slower with an index, so that must save an instruction.
+            let is_own_shift = |&it: &Node| {
+                s.op(it) == Op::Shl
+                    && s.has_one_use(it)
+                    && s.as_const(s.arg(it, 1)) != Some((access.bits.trailing_zeros() - 3).into())
+            };
+            let rows = [
+                rows[0],
+                rows[1].filter(|_| !s.as_add(s.arg(node, at)).is_some_and(|terms| terms.iter().any(is_own_shift))),
+            ];
             let opcode = contiguous(s, rows, access, Some(16), s.arg(node, at), &mut inputs)?;
             let values = s.values(opcode, &inputs);
             s.define_results(node, &values)
@@ -172,7 +185,9 @@ fn contiguous(
             return Some(opcode);
         }
         // Records are longer than their lanes, and accesses to records of one length share the index.
-        let longer = |[base, offset]: [Node; 2]| Some((base, s.as_shift(offset, Op::Shl).filter(|it| it.1 > shift)?));
+        let longer = |[base, offset]: [Node; 2]| {
+            Some((base, s.as_shift(offset, Op::Shl).filter(|it| it.1 > shift && !s.has_one_use(offset))?))
+        };
         if let Some((base, (index, amount))) = s.as_add(address).filter(|_| s.can_fold(address)).and_then(longer) {
             inputs.extend([s.reg(base).into(), emit!(s, LSL_RI_X, index, amount - shift).into()]);
             return Some(opcode);

@@ -13,7 +13,7 @@ macro_rules! emit {
 }
 
 mod arithmetic;
-mod forms;
+
 mod lanes;
 mod masks;
 mod memory;

@@ -22,9 +22,7 @@ pub fn select(s: &mut Selector, node: Node) -> Option<VReg> {
         }
         Op::CountLanes => {
             let mask = s.arg(node, 0);
-            let is_compare = |it| matches!(s.op(it), Op::Cmp(_) | Op::FCmp(_));
-            let [a, b] =
-                folded(s, mask, Op::And).filter(|pair| !pair.iter().copied().any(is_compare)).unwrap_or([mask; 2]);
+            let [a, b] = counted_pair(s, mask).unwrap_or([mask; 2]);
             Some(emit!(s, CNTP.of(container_bits(s.ty(mask))), a, b))
         }
         Op::FirstLane => {
@@ -38,6 +36,11 @@ pub fn select(s: &mut Selector, node: Node) -> Option<VReg> {
             Some(emit!(s, op::CSET_W, Operand::from(cc)))
         }
     }
+}
+
+/// The operands of an `and` that `cntp` does for nothing, and that no comparison would.
+fn counted_pair(s: &Selector, mask: Node) -> Option<[Node; 2]> {
+    folded(s, mask, Op::And).filter(|pair| !pair.iter().any(|&it| matches!(s.op(it), Op::Cmp(_) | Op::FCmp(_))))
 }
 
 /// The lane width and multiplier with which a count of lanes is `factor` times `vscale`.
@@ -73,21 +76,21 @@ fn add_count(s: &mut Selector, node: Node) -> Option<VReg> {
     let subtracts = s.op(node) == Op::Sub;
     let mut orders = s.commuted(node).into_iter().take(if subtracts { 1 } else { 2 });
     orders.find_map(|[value, count]| {
-        if let Some([mask]) = folded(s, count, Op::CountLanes) {
+        if let Some([mask]) = folded(s, count, Op::CountLanes).filter(|&[mask]| counted_pair(s, mask).is_none()) {
             let family = if subtracts { DECP_X } else { INCP_X };
             return Some(emit!(s, family.of(container_bits(s.ty(mask))), value, mask));
         }
         let Op::VScale(factor) = s.op(count) else { return None };
         let factor = if subtracts { factor.checked_neg()? } else { factor };
-        if let Some(vectors) = in_units(ADDVL, 16, factor) {
-            Some(emit!(s, ADDVL, value, vectors))
-        } else if let Some((bits, times)) =
-            as_count(factor.checked_abs()?).filter(|_| !s.is_needed(value) && s.is_near(value))
+        // `inc` is the quickest, but it overwrites its source.
+        if let Some((bits, times)) = as_count(factor.checked_abs()?)
+            .filter(|_| !s.is_needed(value) && s.is_near(value) && !s.op(value).is_leaf())
         {
-            Some(emit!(s, if factor < 0 { DEC_X } else { INC_X }.of(bits), value, ALL, times))
-        } else {
-            in_units(ADDPL, 2, factor).map(|predicates| emit!(s, ADDPL, value, predicates))
+            return Some(emit!(s, if factor < 0 { DEC_X } else { INC_X }.of(bits), value, ALL, times));
         }
+        let mut rows = [(ADDVL, 16), (ADDPL, 2)].into_iter();
+        rows.find_map(|(opcode, unit)| Some((opcode, in_units(opcode, unit, factor)?)))
+            .map(|(opcode, count)| emit!(s, opcode, value, count))
     })
 }
 
@@ -134,9 +137,12 @@ fn reduced_lanes(s: &mut Selector, how: Reduction, vector: Node) -> (VReg, Node)
     match folded(s, vector, Op::Select).filter(|&[_, _, other]| identity.is_some() && s.as_const(other) == identity) {
         Some([mask, value, _]) if is_packed(ty) => (s.reg(mask), value),
         Some([mask, value, _]) => (masks::clean(s, mask), value),
-        None if is_packed(ty) => (everything(s), vector),
-        None => (every_lane(s, container_bits(ty)), vector),
+        None => (all_containers(s, ty), vector),
     }
+}
+
+fn all_containers(s: &mut Selector, ty: Ty) -> VReg {
+    if is_packed(ty) { everything(s) } else { every_lane(s, container_bits(ty)) }
 }
 
 fn reduce(s: &mut Selector, node: Node, how: Reduction) -> Option<VReg> {
@@ -158,7 +164,7 @@ fn reduce(s: &mut Selector, node: Node, how: Reduction) -> Option<VReg> {
     let opcode = family.get(s.ty(vector).lane_bits()).filter(|_| !s.ty(vector).is_mask())?;
     // `faddv` adds +0 for an inactive lane, which turns a sum of −0 into +0.
     let (within, vector) = if how == Reduction::FAdd && !s.has(node, sieve_dag::Flags::NO_SIGNED_ZEROS) {
-        (every_lane(s, container_bits(s.ty(vector))), vector)
+        (all_containers(s, s.ty(vector)), vector)
     } else {
         reduced_lanes(s, how, vector)
     };
