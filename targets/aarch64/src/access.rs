@@ -117,7 +117,8 @@ impl OffsetAccess for Transfer {
 
     /// On Neoverse V2 the new base of a store waits for the data, and a pair of quadwords takes longer.
     fn is_slow_to_update(self, is_base_loaded_from: bool) -> bool {
-        self.is_pair && self.bytes() == 16 || is_base_loaded_from && TABLE.traits(self.forms().scaled.of(8)).contains(Traits::STORES)
+        self.is_pair && self.bytes() == 16
+            || is_base_loaded_from && TABLE.traits(self.forms().scaled.of(8)).contains(Traits::STORES)
     }
 
     fn stepping(opcode: Opcode, step: i64) -> Option<Opcode> {

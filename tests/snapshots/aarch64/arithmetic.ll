@@ -155,3 +155,14 @@ define void @mask_of_a_stored_byte(ptr %p, i8 %a) {
 ;    adds x0, x0, x2
 ;    adc x1, x1, x3
 ;    ret
+;  extension_of_an_exact_shift:
+;    add x0, x0, w1, sxtw #2
+;    ret
+;  extension_of_a_wrapping_shift:
+;    lsl w1, w1, #2
+;    add x0, x0, w1, sxtw
+;    ret
+;  mask_of_a_stored_byte:
+;    orr w1, w1, #0x81818181
+;    strb w1, [x0]
+;    ret

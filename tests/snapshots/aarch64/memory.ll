@@ -135,6 +135,21 @@ define void @clear_32(ptr %p) {
 ;    ldrb w1, [x0], #1
 ;    cbnz w1, .LBB8_2
 ;    ret
+;  update_in_place:
+;  .LBB9_2:
+;    ldr w2, [x0], #4
+;    eor w2, w2, #0x1
+;    stur w2, [x0, #-4]
+;    cmp x0, x1
+;    b.ne .LBB9_2
+;    ret
+;  clear_16:
+;    stp xzr, xzr, [x0]
+;    ret
+;  clear_32:
+;    movi v0.2d, #0000000000000000
+;    stp q0, q0, [x0]
+;    ret
 ;    .bss
 ;  near:
 ;    .zero 32

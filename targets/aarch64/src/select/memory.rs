@@ -149,7 +149,9 @@ fn is_lone_zero_quad(s: &Selector, store: Node, mem: Mem) -> bool {
     let later = std::iter::successors(s.next(store), |&node| s.next(node)).take(NEIGHBOURS);
     let stores_zero = |other: Node| matches!(s.op(other), Op::Store(_)) && s.arg(other, 0) == value;
     let (start, offset) = s.split_offset(to);
-    TABLE.accepts(op::STP_X, 3, offset) && !matches!(s.op(start), Op::Symbol(..)) && !s.chain_before(store, NEIGHBOURS).chain(later).any(stores_zero)
+    TABLE.accepts(op::STP_X, 3, offset)
+        && !matches!(s.op(start), Op::Symbol(..))
+        && !s.chain_before(store, NEIGHBOURS).chain(later).any(stores_zero)
 }
 
 pub fn store(s: &mut Selector, node: Node, mem: Mem) -> Option<VReg> {
