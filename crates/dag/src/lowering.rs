@@ -152,6 +152,11 @@ pub trait Lowering: Sync {
     /// note what `va_start` will need, and to refuse attributes of the function.
     fn enter(&self, dag: &mut Dag, assignment: &Assignment, unnamed: &[Node]);
 
+    /// The string attributes of a call that ask for something which the target does not do.
+    fn refused_call_attributes(&self) -> &'static [&'static str] {
+        &[]
+    }
+
     /// Whether the function may jump to a callee with this assignment, as far as the target is concerned.
     fn allows_tail_call(&self, dag: &Dag, callee: Node, assignment: &Assignment) -> bool;
 

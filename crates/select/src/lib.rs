@@ -1,5 +1,6 @@
 //! From a function's IR to machine IR in SSA form: the DAG's phases, and the part of selection that targets share.
 
+mod condition;
 mod place;
 mod selector;
 
@@ -7,6 +8,7 @@ use sieve_dag::{Dag, Lowering, Node, Phase};
 use sieve_isa::{Opcode, Operand, VReg};
 use sieve_machine::{Context, Function};
 
+pub use condition::Cc;
 pub use selector::Selector;
 
 /// A target's instruction selection.

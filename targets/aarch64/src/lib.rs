@@ -6,7 +6,6 @@
 mod abi;
 mod access;
 mod atomic;
-mod cc;
 pub mod codec;
 mod constant;
 mod format;
@@ -23,8 +22,8 @@ mod select;
 mod subtarget;
 mod sve;
 
-pub(crate) use cc::Cc;
 pub use registers::class;
+pub(crate) use sieve_select::Cc;
 pub use subtarget::Subtarget as AArch64;
 pub(crate) use subtarget::{State, Subtarget, features_of};
 

@@ -10,7 +10,6 @@
 //! | Everything about vectors and low-overhead loops | `mve` |
 
 pub mod codec;
-mod condition;
 mod format;
 mod frame;
 mod lower;

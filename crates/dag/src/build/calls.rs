@@ -123,6 +123,11 @@ impl Builder<'_, '_> {
             });
             args.extend(self.flat(arg));
         }
+        if let Some(name) =
+            self.target.refused_call_attributes().iter().find(|name| module[call.attrs].string(name).is_some())
+        {
+            described = Err(format!("the attribute \"{name}\" on this target"));
+        }
         let signature = Signature {
             convention: call.conv,
             is_variadic: call.fixed_args.is_some(),

@@ -152,8 +152,9 @@ impl Layout {
             (end, align) = (size(data.offset) + size(data.size), align.max(own_align.min(8)));
         }
         let spare = ((LOW - ARGUMENTS) & allocatable) - self.core;
-        if let Some(spare) =
-            spare.first().filter(|_| !self.core.is_empty() && end == 0 && self.saved_bytes() as u64 % align != 0)
+        if let Some(spare) = spare
+            .first()
+            .filter(|_| !self.core.is_empty() && end == 0 && !(self.saved_bytes() as u64).is_multiple_of(align))
         {
             self.core |= RegSet::of(spare);
         }

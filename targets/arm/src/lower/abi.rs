@@ -216,12 +216,11 @@ pub fn assign(arm: &Arm, signature: &Signature, out: &mut Assignment) -> Result<
 }
 
 /// Attributes that ask for something which this target does not do, with the value that asks for nothing.
-const REFUSED_ATTRIBUTES: [(&str, &str); 5] = [
+const REFUSED_ATTRIBUTES: [(&str, &str); 4] = [
     ("cmse_nonsecure_entry", "false"),
     ("save-fp", "false"),
     ("sign-return-address", "none"),
     ("branch-target-enforcement", "false"),
-    ("zero-call-used-regs", "skip"),
 ];
 
 /// The prologue pushes the unnamed arguments' registers, right below those that came on the stack.

@@ -158,6 +158,10 @@ impl Lowering for Arm {
         abi::enter(dag, assignment);
     }
 
+    fn refused_call_attributes(&self) -> &'static [&'static str] {
+        &["cmse_nonsecure_call"]
+    }
+
     fn allows_tail_call(&self, dag: &Dag, callee: Node, assignment: &Assignment) -> bool {
         abi::allows_tail_call(dag, callee, assignment)
     }

@@ -7,9 +7,9 @@ use std::ops::RangeInclusive;
 use cranelift_entity::SecondaryMap;
 use sieve_isa::{Block, JumpTable, Opcode, Operand, PoolEntry, Symbol, operands};
 use sieve_machine::{Branches, Edge, Function, Inst, Offsets, PoolData, Target, relax_branches};
+use sieve_select::Cc;
 use smallvec::{SmallVec, smallvec};
 
-use crate::condition::Cc;
 use crate::{Arm, TABLE, feature, op};
 
 /// `tbh` reaches twice as far. The rest is left for the literals that are placed later.

@@ -4,8 +4,8 @@ use sieve_dag::{Extend, Ordering, Rmw, Sign};
 use sieve_isa::{Opcode, Operand, Symbol, Traits, operands};
 use sieve_machine::peephole::Writer;
 use sieve_machine::{Function, Inst};
+use sieve_select::Cc;
 
-use crate::condition::Cc;
 use crate::{TABLE, op};
 
 const UPDATES: [Rmw; 11] = [

@@ -3,9 +3,9 @@
 use sieve_isa::{Opcode, Operand, RegClass, Traits, operands};
 use sieve_machine::peephole::Writer;
 use sieve_machine::{Bank, ClassInfo, Function, Inst};
+use sieve_select::Cc;
 
 use super::single_move;
-use crate::condition::Cc;
 use crate::format::modifier;
 use crate::registers::CLASSES;
 use crate::{TABLE, op};

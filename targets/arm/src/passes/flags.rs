@@ -3,9 +3,9 @@
 use sieve_isa::{Opcode, Operand, Traits};
 use sieve_machine::peephole::{WINDOW, all_same, erase, same, sweep, writes};
 use sieve_machine::{Function, Inst, Predicate};
+use sieve_select::Cc;
 use smallvec::SmallVec;
 
-use crate::condition::Cc;
 use crate::op;
 
 /// Each row that leaves the flags alone, and its twin that sets them.

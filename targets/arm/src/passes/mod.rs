@@ -15,10 +15,10 @@ use sieve_ir::Loc;
 use sieve_isa::{Block, Opcode, RegSet, Table, operands};
 use sieve_machine::peephole::{for_each_block, indexing, pairs};
 use sieve_machine::{ClassInfo, Context, Function, Inst, Registers, Target};
+use sieve_select::Cc;
 
 pub use self::access::{AccessRows, Transfer};
 use crate::codec::is_modified;
-use crate::condition::Cc;
 use crate::frame::{Layout, Shape};
 use crate::registers::{CLASSES, FLOATS, LOW, P0};
 use crate::{Arm, TABLE, feature, mve, op};

@@ -6,10 +6,10 @@
 use sieve_isa::{Block, Opcode, Operand, Traits, operands};
 use sieve_machine::peephole::writes;
 use sieve_machine::{Function, Inst, Live, Liveness, Predicate};
+use sieve_select::Cc;
 use smallvec::SmallVec;
 
 use super::flags::without_flags;
-use crate::condition::Cc;
 use crate::registers::{CLASSES, LOW};
 use crate::{TABLE, op};
 

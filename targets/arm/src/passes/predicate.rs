@@ -2,8 +2,8 @@
 
 use sieve_isa::{Block, Opcode, Traits, operands};
 use sieve_machine::{Edge, Function, Inst, Predicate};
+use sieve_select::Cc;
 
-use crate::condition::Cc;
 use crate::{TABLE, feature, op};
 
 const BLOCK_LENGTH: usize = 4;

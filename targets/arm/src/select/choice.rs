@@ -2,10 +2,10 @@
 
 use sieve_dag::{Cond, FCond, Node, Op, Sign};
 use sieve_isa::{Opcode, VReg};
+use sieve_select::Cc;
 
 use super::integer::Shift;
 use super::{Input, Thumb};
-use crate::condition::Cc;
 use crate::passes::single_move;
 use crate::registers::ZR;
 use crate::{feature, op};

@@ -2,12 +2,12 @@
 
 use sieve_dag::{Arithmetic, Cond, FCond, Flags, Node, Op, Sign};
 use sieve_isa::{Traits, VReg};
+use sieve_select::Cc;
 
 use super::Thumb;
 use super::bits::EOR;
 use super::integer::{Forms, Second, Shift};
 use crate::codec::is_modified;
-use crate::condition::Cc;
 use crate::op;
 
 const CMP: Forms = Forms(op::CMP_RI, op::CMP_RR, op::CMP_RS);
@@ -182,7 +182,7 @@ impl Thumb<'_, '_, '_> {
             make_all!(self, if signals { op::VCMPE_F } else { op::VCMP_F }.of(ty.lane_bits()), left, right);
         }
         self.emit(op::VMRS_FLAGS, &[]);
-        Cc::after_float_compare(cond).unwrap_or_else(|| {
+        Cc::of_float(cond).unwrap_or_else(|| {
             // Unordered operands are made to look equal.
             if !self.has(node, Flags::NO_NANS) {
                 let any = self.word(0);

@@ -2,10 +2,10 @@
 
 use sieve_dag::{Extend, Node, Op, Sign};
 use sieve_isa::{Opcode, VReg};
+use sieve_select::Cc;
 
 use super::{Input, Thumb};
 use crate::codec::is_modified;
-use crate::condition::Cc;
 use crate::{feature, op};
 
 /// The rows of one operation, for an immediate, a register and a shifted register.

@@ -61,7 +61,7 @@ macro_rules! inputs_from {
     )*};
 }
 
-inputs_from!(Operand, VReg, sieve_isa::PhysReg, sieve_isa::Slot, Symbol, crate::condition::Cc, i64, i32, u32, u8);
+inputs_from!(Operand, VReg, sieve_isa::PhysReg, sieve_isa::Slot, Symbol, sieve_select::Cc, i64, i32, u32, u8);
 
 /// Dereferences to the shared [`Selector`].
 struct Thumb<'s, 'a, 'dag> {

@@ -2,11 +2,11 @@
 
 use sieve_dag::{Node, Op, Sign};
 use sieve_isa::VReg;
+use sieve_select::Cc;
 
 use super::Thumb;
 use super::integer::{ADDS, Forms, SUBS, Shift};
 use crate::codec::is_modified;
-use crate::condition::Cc;
 use crate::{feature, op};
 
 const ADC: Forms = Forms(op::ADC_RI, op::ADC_RR, op::ADC_RS);

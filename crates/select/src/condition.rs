@@ -1,4 +1,4 @@
-//! Condition codes.
+//! The conditions that test the flags N, Z, C and V.
 
 use sieve_dag::{Cond, FCond};
 use sieve_isa::Operand;
@@ -24,18 +24,18 @@ pub enum Cc {
 }
 
 impl Cc {
-    fn from_code(code: usize) -> Option<Cc> {
+    pub fn from_code(code: i64) -> Option<Cc> {
         use Cc::*;
-        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le].get(code).copied()
+        [Eq, Ne, Hs, Lo, Mi, Pl, Vs, Vc, Hi, Ls, Ge, Lt, Gt, Le].get(usize::try_from(code).ok()?).copied()
     }
 
     pub fn from_operand(operand: &Operand) -> Cc {
-        operand.as_imm().and_then(|code| Cc::from_code(code as usize)).expect("the operand is a condition")
+        operand.as_imm().and_then(Cc::from_code).expect("the operand is a condition")
     }
 
-    /// None outside an IT block.
+    /// None unless the instruction runs only under a condition.
     pub fn from_predicate(predicate: Predicate) -> Option<Cc> {
-        Cc::from_code(usize::from(predicate.0).wrapping_sub(1))
+        Cc::from_code(i64::from(predicate.0) - 1)
     }
 
     pub fn predicate(self) -> Predicate {
@@ -43,7 +43,7 @@ impl Cc {
     }
 
     pub fn inverse(self) -> Cc {
-        Cc::from_code(self as usize ^ 1).unwrap_or(self)
+        Cc::from_code(self as i64 ^ 1).unwrap_or(self)
     }
 
     pub fn inverse_if(self, inverted: bool) -> Cc {
@@ -56,8 +56,19 @@ impl Cc {
         self == other || matches!((self, other), (Eq | Lo, Ls) | (Eq | Lt, Le) | (Hi, Hs | Ne) | (Gt, Ge | Ne))
     }
 
-    /// The code to test after `vcmp` and `vmrs`. "Equal or unordered" and its opposite have none.
-    pub fn after_float_compare(cond: FCond) -> Option<Cc> {
+    /// Flags `NZCV` under which the condition holds.
+    pub fn satisfying_flags(self) -> u8 {
+        match self {
+            Cc::Mi | Cc::Lt => 8,
+            Cc::Eq | Cc::Le => 4,
+            Cc::Hs | Cc::Hi => 2,
+            Cc::Vs => 1,
+            Cc::Ne | Cc::Lo | Cc::Pl | Cc::Vc | Cc::Ls | Cc::Ge | Cc::Gt => 0,
+        }
+    }
+
+    /// The code to test after comparing floats. "Equal or unordered" and its opposite have none.
+    pub fn of_float(cond: FCond) -> Option<Cc> {
         Some(match cond {
             FCond::Oeq => Cc::Eq,
             FCond::Ogt => Cc::Gt,
