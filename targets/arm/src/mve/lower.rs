@@ -1,5 +1,6 @@
 //! Lowering of vector operations on legal types, into nodes that selection has a form for or into rows.
 
+use sieve_dag::legalise::expand::by_lanes;
 use sieve_dag::{Dag, Extend, Nans, Node, Op, Reduction, Sign, Ty};
 
 use super::forms::by_sign;
@@ -13,6 +14,8 @@ pub fn lower(dag: &mut Dag, node: Node) -> Option<Node> {
     match op {
         Op::Machine(_) | Op::Target(..) | Op::Reinterpret => Some(node),
         _ if op.mem().is_some() => memory::lower(dag, node),
+        // MVE ignores the rounding mode and flushes denormals, which strict floating point may not.
+        _ if op.is_lanewise() && dag.is_pinned(node) => Some(by_lanes(dag, node)),
         Op::Cmp(cond) if is_supported => Some(masks::lower_compare(dag, cond, dag.arg(node, 0), dag.arg(node, 1))),
         Op::FCmp(cond) if is_supported => {
             Some(masks::lower_float_compare(dag, cond, dag.arg(node, 0), dag.arg(node, 1), dag.flags(node)))

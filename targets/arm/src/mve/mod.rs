@@ -20,8 +20,9 @@ mod select;
 mod shuffle;
 mod sums;
 
+use hashbrown::HashMap;
 use sieve_dag::{Dag, Graph, Node, Op, Reduction, Ty};
-use sieve_isa::RegClass;
+use sieve_isa::{Block, RegClass};
 use sieve_machine::{Context, Function};
 
 pub use self::blocks::form_blocks;
@@ -57,7 +58,8 @@ pub fn lower_illegal(dag: &mut Dag, node: Node) -> Option<Node> {
 /// Counts loops, and matches the operations on over-wide vectors that legalisation would take apart.
 pub fn prepare(arm: &Arm, dag: &mut Dag) {
     let loops = if arm.has(feature::LOB) { loops::innermost_loops(dag) } else { Vec::new() };
-    let tails: Vec<Node> = loops.iter().filter_map(|&id| loops::count_down(dag, id)).collect();
+    let tails = loops.iter().filter_map(|&id| Some((dag.control.header(id), loops::count_down(dag, id)?)));
+    let tails: HashMap<Block, Node> = tails.collect();
     if !arm.has(feature::MVE) {
         return;
     }
@@ -72,8 +74,8 @@ pub fn prepare(arm: &Arm, dag: &mut Dag) {
         match dag.op(node) {
             _ if !is_root(dag, node) => {}
             Op::Reduce(_) => {
-                let tail = tails.iter().copied().find(|&tail| dag.is_live(tail) && dag.block(tail) == dag.block(node));
-                sums::lower_sum(dag, node, tail.filter(|&tail| dag.precedes(tail, node)));
+                let tail = dag.block(node).and_then(|block| tails.get(&block)).copied();
+                sums::lower_sum(dag, node, tail.filter(|&tail| dag.is_live(tail) && dag.precedes(tail, node)));
             }
             _ => roots.extend(halves::split_by_parity(dag, node).into_iter().flatten()),
         }

@@ -1,5 +1,7 @@
 //! Turns `subs lr, #step; bhi` into `le` or `letp`, and what leads into the loop into `dls`, `wls` or their kin.
 
+use std::cell::OnceCell;
+
 use cranelift_entity::SecondaryMap;
 use sieve_isa::{Block, Link, Opcode, Operand, PhysReg, RegSet, Slot, Traits, operands};
 use sieve_machine::{Context, Function, Inst, RemarkKind};
@@ -26,6 +28,7 @@ struct Converter<'a, 'context> {
     liveness: Liveness,
     /// An upper bound on the distance of each block's start and end from the function's.
     extents: SecondaryMap<Block, (u32, u32)>,
+    reloads: OnceCell<SecondaryMap<Slot, SmallVec<[Block; 2]>>>,
 }
 
 pub fn finish_loops(function: &mut Function, context: &mut Context, is_big_endian: bool) {
@@ -36,7 +39,7 @@ pub fn finish_loops(function: &mut Function, context: &mut Context, is_big_endia
         return;
     }
     let (liveness, extents) = (Liveness::new(function, CLASSES), extents(function));
-    let mut converter = Converter { function, context, is_big_endian, liveness, extents };
+    let mut converter = Converter { function, context, is_big_endian, liveness, extents, reloads: OnceCell::new() };
     for &block in &marked {
         converter.convert(block);
     }
@@ -74,6 +77,16 @@ fn extents(function: &Function) -> SecondaryMap<Block, (u32, u32)> {
         extents[block] = (std::mem::replace(&mut offset, end), end);
     }
     extents
+}
+
+/// The blocks that read each spill slot.
+fn reloads(function: &Function) -> SecondaryMap<Slot, SmallVec<[Block; 2]>> {
+    let mut reloads = SecondaryMap::<Slot, SmallVec<[Block; 2]>>::new();
+    for &block in &function.layout {
+        let loads = function.blocks[block].insts.iter().filter(|inst| inst.has(Traits::LOADS));
+        loads.filter_map(|load| tail::spill_slot(function, load)).for_each(|slot| reloads[slot].push(block));
+    }
+    reloads
 }
 
 impl Converter<'_, '_> {
@@ -163,14 +176,8 @@ impl Converter<'_, '_> {
             .ok_or("it is not a single block with one way in")?;
         let mut body = data.insts[..data.body_len()].to_vec();
         body.remove(stepped);
-        let is_read_elsewhere = |slot: Slot| {
-            let others = function
-                .layout
-                .iter()
-                .filter(|&&other| other != block)
-                .flat_map(|&other| &function.blocks[other].insts);
-            others.filter(|inst| inst.has(Traits::LOADS)).any(|load| tail::spill_slot(function, load) == Some(slot))
-        };
+        let is_read_elsewhere =
+            |slot: Slot| self.reloads.get_or_init(|| reloads(function))[slot].iter().any(|&other| other != block);
         let observed = data
             .successors()
             .filter(|&to| to != block)
