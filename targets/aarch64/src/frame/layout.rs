@@ -88,8 +88,9 @@ impl Layout {
         };
         let record = if pointers.has_frame_record { RegSet::run(FP, 2) } else { RegSet::EMPTY };
         layout.save(record, 8);
-        layout.save((destroyed[1] & VECTORS & full) - middle, 16);
+        // Quadwords come after the integers, since their offsets reach twice as far.
         layout.save((destroyed[0] & INTEGERS) - low - record, 8);
+        layout.save((destroyed[1] & VECTORS & full) - middle, 16);
         layout.save((destroyed[0] & VECTORS & middle) - low, 8);
         let predicates = i64::from((layout.scalable_saves & PREDICATES).len());
         layout.scalable_save_bytes =
@@ -102,6 +103,7 @@ impl Layout {
         let mut units = units.iter();
         while let Some(first) = units.next() {
             let second = units.next();
+            self.upper = round_up(self.upper, bytes.ilog2() as u8);
             self.saves.push(Save { first, second, bytes, offset: self.upper });
             self.upper += bytes << u8::from(second.is_some());
         }
