@@ -102,6 +102,16 @@ impl Builder<'_, '_> {
                 return true;
             }
             (Opcode::ShuffleVector, _) => self.shuffle_vector(inst, ty),
+            // A lane of a mask takes the low bit of a scalar, so a `trunc` to it needs no comparison.
+            (Opcode::InsertElement, _)
+                if ty.is_mask()
+                    && let Some(trunc) = self.body.defined_by(operands[1], Opcode::Trunc) =>
+            {
+                let [vector, wide, index] =
+                    [operands[0], self.body.operand(trunc, 0), operands[2]].map(|it| self.value(it));
+                let bit = self.resize(wide, Ty::I1, Extend::Any);
+                self.arithmetic(Opcode::InsertElement, ty, &[vector, bit, index], flags)
+            }
             (opcode, _) => {
                 let args: Nodes = operands.iter().map(|&operand| self.value(operand)).collect();
                 self.arithmetic(opcode, ty, &args, flags)
