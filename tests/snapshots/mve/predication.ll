@@ -45,6 +45,23 @@ define <4 x float> @ordered_less(<4 x float> %a, <4 x float> %b) nounwind {
   ret <4 x float> %result
 }
 
+define <4 x i1> @constant_mask(i1 %choice, <4 x i32> %a) nounwind {
+entry:
+  br i1 %choice, label %test, label %done
+test:
+  %zero = icmp eq <4 x i32> %a, zeroinitializer
+  br label %done
+done:
+  %mask = phi <4 x i1> [ splat (i1 true), %entry ], [ %zero, %test ]
+  ret <4 x i1> %mask
+}
+
+; MVE ignores the rounding mode.
+define <4 x float> @strict(<4 x float> %a) nounwind strictfp {
+  %sum = call <4 x float> @llvm.experimental.constrained.fadd.v4f32(<4 x float> %a, <4 x float> %a, metadata !"round.dynamic", metadata !"fpexcept.strict") strictfp
+  ret <4 x float> %sum
+}
+
 ; The predicate of an intrinsic stays in P0, and one that is all true goes.
 define <4 x i32> @through_integers(<4 x i32> %a, <4 x i32> %b) nounwind {
   %test = icmp eq <4 x i32> %a, %b

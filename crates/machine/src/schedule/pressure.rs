@@ -175,6 +175,8 @@ impl PressureScheduler {
         let mut run = Run { locals: Vec::new(), operands: Vec::new(), earlier: ordered_by_effects(function, insts) };
         // The registers that the allocator does not manage count as one, which may be read in any order.
         let (mut unmanaged_reads, mut unmanaged_writes): (Members, Members) = (0, 0);
+        // So do the classes of one register, whose values the target has already put one after another.
+        let (mut lone_reads, mut lone_writes): (Members, Members) = (0, 0);
         for (index, inst) in insts.iter().enumerate() {
             let mut operands = SmallVec::new();
             for operand in function.operands(inst) {
@@ -188,6 +190,10 @@ impl PressureScheduler {
                     *(if is_def { &mut unmanaged_writes } else { &mut unmanaged_reads }) |= 1 << index;
                     continue;
                 };
+                if classes[function.classes[value].index()].members.len() == 1 {
+                    run.earlier[index] |= (lone_writes | if is_def { lone_reads } else { 0 }) & !(1 << index);
+                    *(if is_def { &mut lone_writes } else { &mut lone_reads }) |= 1 << index;
+                }
                 let id = self.local(value, &run).unwrap_or_else(|| {
                     let class = &classes[function.classes[value].index()];
                     let width = if inst.opcode == Opcode::UNDEF { 0 } else { class.width.into() };

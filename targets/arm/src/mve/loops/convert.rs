@@ -129,12 +129,16 @@ impl Converter<'_, '_> {
         let mut insts = std::mem::take(&mut self.function.blocks[latch].insts);
         insts[branch] = end;
         insts.remove(stepped);
+        let has_moves = changes.is_some() && header != latch;
         if let Some(changes) = changes {
-            let changes = changes.into_iter().chain(std::iter::repeat(Change::Keep));
+            let mut changes = changes.into_iter().chain(std::iter::repeat(Change::Keep));
+            // The latch's own list is taken, so this is empty unless the back edge has a block.
+            let moves = std::mem::take(&mut self.function.blocks[header].insts).into_iter().zip(&mut changes);
+            self.function.blocks[header].insts = moves.flat_map(|(inst, change)| self.apply(inst, change)).collect();
             insts = insts.into_iter().zip(changes).flat_map(|(inst, change)| self.apply(inst, change)).collect();
         }
         self.function.blocks[latch].insts = insts;
-        let entry = self.entry(header, latch)?;
+        let entry = if has_moves { self.entry(latch, header) } else { self.entry(header, latch) }?;
         self.start(entry, step);
         self.skip_if_zero(entry)
     }
@@ -162,7 +166,8 @@ impl Converter<'_, '_> {
         (self.function.blocks[entry].succs.len() == 1).then_some(entry)
     }
 
-    /// The changes to the instructions of the block other than the subtraction.
+    /// The changes to the instructions of the loop other than the subtraction. The loop is `block`, after a `header` of
+    /// its own if the allocator has put moves on the back edge. Those run under the mask of the iteration that follows.
     fn prove(&self, block: Block, header: Block, stepped: usize, lanes: u32) -> Result<Vec<Change>, String> {
         let (function, data) = (&*self.function, &self.function.blocks[block]);
         let ends_plainly = |entry: &Block| {
@@ -171,16 +176,19 @@ impl Converter<'_, '_> {
                 .last()
                 .is_none_or(|last| !last.has(Traits::CALL) || !last.has(Traits::TERMINATOR))
         };
-        self.entry(header, block)
-            .filter(|entry| header == block && ends_plainly(entry))
+        let first = &function.blocks[header];
+        let is_straight = header == block || (first.preds[..] == [block] && first.body_len() == first.insts.len());
+        self.entry(block, header)
+            .filter(|entry| is_straight && ends_plainly(entry))
             .ok_or("it is not a single block with one way in")?;
-        let mut body = data.insts[..data.body_len()].to_vec();
-        body.remove(stepped);
-        let is_read_elsewhere =
-            |slot: Slot| self.reloads.get_or_init(|| reloads(function))[slot].iter().any(|&other| other != block);
+        let moves = if header == block { &[] } else { &first.insts[..] };
+        let body = [moves, &data.insts[..stepped], &data.insts[stepped + 1..data.body_len()]].concat();
+        let is_read_elsewhere = |slot: Slot| {
+            self.reloads.get_or_init(|| reloads(function))[slot].iter().any(|&other| other != block && other != header)
+        };
         let observed = data
             .successors()
-            .filter(|&to| to != block)
+            .filter(|&to| to != header)
             .fold(RegSet::EMPTY, |units, to| units | self.liveness.live_in(to).regs);
         let exit = Exit {
             observed,
@@ -188,7 +196,7 @@ impl Converter<'_, '_> {
             is_read_elsewhere: &is_read_elsewhere,
         };
         let mnemonic = |inst: &Inst| TABLE.name(unpredicated(inst.opcode).0).trim_start_matches("MVE_").to_lowercase();
-        let changes = tail::prove(function, &body, lanes, &exit)
+        let changes = tail::prove(function, &body, moves.len(), lanes, &exit)
             .map_err(|(inst, reason)| format!("`{}` {reason}", mnemonic(&inst)))?;
         let count = |wanted| changes.iter().filter(|&&change| change == wanted).count();
         let added = count(Change::Unmask) * if self.is_big_endian { 3 } else { 1 };

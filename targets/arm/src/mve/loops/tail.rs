@@ -107,12 +107,20 @@ struct Proof<'a> {
     is_predicate_read: bool,
 }
 
-/// What to do to each instruction of `body`, or the instruction that prevents it and why.
-pub fn prove(function: &Function, body: &[Inst], lanes: u32, exit: &Exit) -> Result<Vec<Change>, (Inst, &'static str)> {
+/// What to do to each instruction of `body`, or the instruction that prevents it and why. The first iteration
+/// starts at `entered_at`.
+pub fn prove(
+    function: &Function,
+    body: &[Inst],
+    entered_at: usize,
+    lanes: u32,
+    exit: &Exit,
+) -> Result<Vec<Change>, (Inst, &'static str)> {
     let (lane_bits, observed) = (VECTOR_BITS / lanes, exit.observed & VECTORS);
     let mut proof =
         Proof { function, lane_bits, exit, observed, slots: SmallVec::new(), is_predicate_read: exit.reads_predicate };
-    let masks = track_predicate(function, body, lane_bits);
+    let (skipped, rest) = body.split_at(entered_at);
+    let masks = [skipped, rest].map(|part| track_predicate(function, part, lane_bits)).concat();
     let changes =
         body.iter().zip(masks).rev().map(|(inst, mask)| proof.step(inst, mask).map_err(|reason| (*inst, reason)));
     let mut changes = changes.collect::<Result<Vec<_>, _>>()?;
