@@ -199,3 +199,24 @@ fn the_scheduler_fills_a_wait_unless_a_register_forbids_it() {
         );
     }
 }
+
+#[test]
+fn equal_landing_pads_become_one() {
+    let (mut code, [first, second, exit, one, other, handler]) = Builder::new([1.0, 1.0, 1.0, 0.001, 0.001, 0.002]);
+    for (block, normal, pad) in [(first, second, one), (second, exit, other)] {
+        code.function.add_edge(block, normal, 0.999);
+        code.function.add_edge(block, pad, 0.001);
+        let serial = code.serial();
+        code.at(block).push(INVOKE, &[serial]);
+        code.push(Opcode::JUMP, &operands![normal]);
+        code.function.blocks[pad].is_landing_pad = true;
+        code.at(pad).push(Opcode::LANDING_PAD, &[]);
+        code.jump(handler);
+    }
+    code.at(exit).ret();
+    work(code.at(handler), 5).ret();
+    let function = laid_out(code);
+    let pad = function.blocks[first].succs[1].to;
+    assert!(function.blocks[pad].is_landing_pad && function.blocks[second].succs[1].to == pad);
+    assert_eq!(total(&function, &[Opcode::LANDING_PAD]), 1);
+}

@@ -171,7 +171,7 @@ impl Walk<'_> {
     fn enter_join(&mut self, missing: &[f32; 128], phis: &mut [Candidate]) {
         let Analysis { file, values, .. } = self.analysis;
         let doubtful = self.own.state.iter().filter(|held| missing[held.reg.index()] > 0.0);
-        let dropped = doubtful.filter(|held|  missing[held.reg.index()] >= self.chance_of_use(held.value, held.reg));
+        let dropped = doubtful.filter(|held| missing[held.reg.index()] >= self.chance_of_use(held.value, held.reg));
         self.own.state.release(dropped.fold(RegSet::EMPTY, |units, held| units | held.units()));
 
         // The phis that can stay where they arrive go first, so that no other takes their register.
@@ -226,7 +226,8 @@ impl Walk<'_> {
         let uses = self.analysis.values.uses_after(value, span.start).iter().take(USES_AHEAD);
         uses.take_while(move |found| found.point <= span.end).filter_map(move |found| {
             let block = &order.blocks[found.rank];
-            let enters_loop = || found.point < span.end && order.loop_headed_by(Rank::new(found.rank.index() + 1)).is_some();
+            let enters_loop =
+                || found.point < span.end && order.loop_headed_by(Rank::new(found.rank.index() + 1)).is_some();
             (found.point < block.span.end || enters_loop()).then_some(block.frequency)
         })
     }
@@ -245,7 +246,7 @@ impl Walk<'_> {
     }
 
     fn enter_loop(&mut self, id: LoopId, candidates: &mut Vec<Candidate>) {
-        let Analysis { order, values, file, liveness, .. } = self.analysis;
+        let Analysis { order, values, liveness, .. } = self.analysis;
         let span = order.loops[id].span;
         let entering: f32 = self.earlier_arrivals().map(|(index, ..)| order.arrivals(self.rank)[index].frequency).sum();
         // In memory, a phi would be stored as often as it is loaded.
@@ -316,7 +317,13 @@ impl Walk<'_> {
         // The others are better evicted inside the loop, and only where that is needed.
         for candidate in candidates.iter_mut().rev() {
             let info = &values[candidate.value];
-            let may_go = || if candidate.is_phi { !is_used_before_peak(candidate.value) } else { candidate.weight < 2.9 * self.frequency };
+            let may_go = || {
+                if candidate.is_phi {
+                    !is_used_before_peak(candidate.value)
+                } else {
+                    candidate.weight < 2.9 * self.frequency
+                }
+            };
             if excess[info.bank as usize] > 0 && may_go() {
                 excess[info.bank as usize] -= i32::from(info.width);
                 candidate.weight = -1.0;

@@ -228,9 +228,10 @@ impl Walk<'_> {
             let mut free = file.members(class) & file.members(info.class) & outside(state.occupied - dying, info.width);
             if let Some(reg) = tied {
                 free &= RegSet::of(reg);
-            } else if !self.own.strays.is_empty() && self.home_held_by_stray(value, free).is_some() {
-                return false;
-            } else if info.wanted != info.class && !free.overlaps(file.members(info.wanted)) {
+            } else if !self.own.strays.is_empty() && self.home_held_by_stray(value, free).is_some()
+                || info.wanted != info.class && !free.overlaps(file.members(info.wanted))
+            {
+                // Another value may have to make way.
                 return false;
             } else if inst.opcode == Opcode::COPY && self.home(value).is_none_or(|home| !free.contains(home)) {
                 let source = self.function.operands(inst)[1].value().and_then(|source| state.reg_of(source));

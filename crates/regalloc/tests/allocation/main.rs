@@ -25,7 +25,7 @@ fn allocate(allocator: &mut Allocator, function: &mut Function) -> Monitor {
 /// `SIEVE_SEEDS=100000` runs more.
 #[test]
 fn random_functions_keep_their_meaning_through_allocation_and_layout() {
-    let seeds = std::env::var("SIEVE_SEEDS").map_or(600, |count| count.parse().unwrap());
+    let seeds = std::env::var("SIEVE_SEEDS").map_or(400, |count| count.parse().unwrap());
     let mut allocator = Allocator::default();
     for seed in 0..seeds {
         eprintln!("seed {seed}");

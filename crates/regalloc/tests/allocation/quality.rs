@@ -219,3 +219,18 @@ fn a_constant_made_for_one_edge_serves_the_next() {
     code.ret();
     assert_eq!(total(&allocated(code).0, &[CONSTANT]), 1);
 }
+
+#[test]
+fn a_value_for_a_full_small_class_moves_one_other_out() {
+    let (mut code, _) = Builder::new([1.0]);
+    let show_low =
+        |code: &mut Builder, value| code.push(EFFECT, &[RegOperand::new(Role::Use, LOW).holding(value).into()]);
+    let early = inputs::<4>(&mut code, EFFECT);
+    early.iter().for_each(|&value| show_low(&mut code, value));
+    let [late] = inputs(&mut code, EFFECT);
+    show_low(&mut code, late);
+    early.iter().for_each(|&value| show_low(&mut code, value));
+    code.ret();
+    let (function, _) = allocated(code);
+    assert!(total(&function, &[Opcode::COPY]) <= 2 && total(&function, &[Opcode::SPILL]) == 0, "{function}");
+}
