@@ -274,21 +274,19 @@ impl Op {
     }
 
     /// Whether each lane of the result depends on the same lane of each vector operand, and on no other.
+    #[rustfmt::skip]
     pub fn is_lanewise(self) -> bool {
         use Op::*;
-        match self {
-            Add | Sub | Mul | MulHigh(_) | Div(_) | Rem(_) | And | Or | Xor | Shl | Shr(_) | FunnelShl | FunnelShr => {
-                true
-            }
-            Min(_) | Max(_) | Abs | AbsDiff(_) | AverageDown(_) | AverageUp(_) | AddSat(_) | SubSat(_) | ShlSat(_) => {
-                true
-            }
-            LeadingZeros | TrailingZeros | Popcount | ByteSwap | BitReverse | Overflows(..) | Cmp(_) | Select => true,
-            Freeze | Extended(..) | Ext(_) | Trunc | TruncSat(_) | SignExtendLow(_) | FExt | FTrunc => true,
-            IntToFloat(_) | FloatToInt(_) | FloatToIntSat(..) | FAdd | FSub | FMul | FDiv | Fma | FNeg | FAbs => true,
-            FSqrt | FCopySign | FMin(_) | FMax(_) | FRound(_) | FCmp(_) | Math(_) => true,
-            _ => false,
-        }
+        matches!(
+            self,
+            Add | Sub | Mul | MulHigh(_) | Div(_) | Rem(_) | And | Or | Xor | Shl | Shr(_) | FunnelShl
+            | FunnelShr | Min(_) | Max(_) | Abs | AbsDiff(_) | AverageDown(_) | AverageUp(_) | AddSat(_)
+            | SubSat(_) | ShlSat(_) | LeadingZeros | TrailingZeros | Popcount | ByteSwap | BitReverse
+            | Overflows(..) | Cmp(_) | Select | Freeze | Extended(..) | Ext(_) | Trunc | TruncSat(_)
+            | SignExtendLow(_) | FExt | FTrunc | IntToFloat(_) | FloatToInt(_) | FloatToIntSat(..) | FAdd | FSub
+            | FMul | FDiv | Fma | FNeg | FAbs | FSqrt | FCopySign | FMin(_) | FMax(_) | FRound(_) | FCmp(_)
+            | Math(_)
+        )
     }
 
     pub fn mem(mut self) -> Option<Mem> {

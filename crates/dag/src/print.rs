@@ -44,8 +44,8 @@ impl Dag<'_> {
         if self.context.options.verify && !self.is_refused() {
             self.verify(phase);
         }
-        let (text, dot) =
-            self.context.monitor.shows_code().then(|| (self.to_string(), self.dot().to_string())).unwrap_or_default();
+        let is_shown = self.context.monitor.shows_code();
+        let (text, dot) = if is_shown { (self.to_string(), self.dot().to_string()) } else { Default::default() };
         self.context.monitor.finished(phase, || text);
         self.context.monitor.draw(phase, || dot);
     }

@@ -101,8 +101,8 @@ impl Builder<'_, '_> {
         let goes_on = match call.callee {
             Callee::Intrinsic(intrinsic) => self.intrinsic(inst, intrinsic),
             Callee::Asm(asm) => return self.inline_asm(inst, asm),
-            Callee::Direct(global) => self.known_function(inst, global) || return self.call_function(inst, call),
-            Callee::Indirect => return self.call_function(inst, call),
+            Callee::Direct(global) if self.known_function(inst, global) => true,
+            Callee::Direct(_) | Callee::Indirect => return self.call_function(inst, call),
         };
         // What was built in line cannot unwind.
         if goes_on && self.body[inst].opcode != Opcode::Call {

@@ -250,7 +250,7 @@ impl Builder<'_, '_> {
         };
         let compress = |builder: &mut Self, value: Node, to: Node, mask: Node| {
             let mem = Mem::new(builder.ty(value).lane(), 0);
-            (mem.ty.lane_bits() % 8 == 0).then(|| {
+            mem.ty.lane_bits().is_multiple_of(8).then(|| {
                 builder.for_active_lanes(mask, to, |builder, lane, address| {
                     let scalar = lane_of(builder, value, lane);
                     builder.store(mem, scalar, address);
