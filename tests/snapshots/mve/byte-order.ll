@@ -107,6 +107,4 @@ define zeroext i16 @mask_bits(ptr %p) nounwind {
 ;    vmrs r0, p0
 ;    rbit r0, r0
 ;    lsrs r0, r0, #16
-;    vmsr p0, r0
-;    vmrs r0, p0
 ;    bx lr

@@ -81,8 +81,7 @@ define <8 x i16> @wide_offsets(ptr %base, <8 x i16> %index) nounwind {
 ;  .LCPI1_1:
 ;    .long 4294934529
 ;  top_halves:
-;    vshr.u32 q0, q0, #16
-;    vmovlb.s16 q0, q0
+;    vshr.s32 q0, q0, #16
 ;    bx lr
 ;  signed_lane:
 ;    vmov.s16 r0, q0[3]
@@ -101,37 +100,18 @@ define <8 x i16> @wide_offsets(ptr %base, <8 x i16> %index) nounwind {
 ;    vmov q0, q1
 ;    bx lr
 ;  wide_offsets:
-;    push {r4, r5, lr}
-;    vmov.u16 r1, q0[0]
-;    vmov.u16 r2, q0[1]
-;    vmov.u16 r3, q0[2]
-;    vmov.u16 r12, q0[3]
-;    vmov q1[2], q1[0], r1, r3
-;    vmov q1[3], q1[1], r2, r12
-;    vmov.u16 r1, q0[4]
-;    vmov.u16 r2, q0[5]
-;    vmov.u16 r3, q0[6]
-;    vmov.u16 r12, q0[7]
-;    vmov q0[2], q0[0], r1, r3
-;    vmov q0[3], q0[1], r2, r12
-;    vshllb.u16 q1, q1, #3
-;    vshllb.u16 q0, q0, #3
-;    vldrh.u32 q2, [r0, q1]
-;    vldrh.u32 q1, [r0, q0]
-;    vmov.32 r0, q2[0]
-;    vmov.32 r1, q2[1]
-;    vmov.32 r2, q2[2]
-;    vmov.32 r3, q2[3]
-;    vmov.32 r12, q1[0]
-;    vmov.32 lr, q1[1]
-;    vmov.32 r4, q1[2]
-;    vmov.32 r5, q1[3]
-;    vmov.16 q0[0], r0
-;    vmov.16 q0[1], r1
-;    vmov.16 q0[2], r2
-;    vmov.16 q0[3], r3
-;    vmov.16 q0[4], r12
-;    vmov.16 q0[5], lr
-;    vmov.16 q0[6], r4
-;    vmov.16 q0[7], r5
-;    pop {r4, r5, pc}
+;    sub sp, #32
+;    vstrw.32 q0, [sp]
+;    mov r1, sp
+;    vldrh.u32 q0, [r1]
+;    vldrh.u32 q1, [r1, #8]
+;    vshl.i32 q0, q0, #3
+;    vshl.i32 q1, q1, #3
+;    vldrh.u32 q2, [r0, q0]
+;    vldrh.u32 q0, [r0, q1]
+;    add r0, sp, #16
+;    vstrh.32 q2, [r0]
+;    vstrh.32 q0, [r0, #8]
+;    vldrw.u32 q0, [sp, #16]
+;    add sp, #32
+;    bx lr

@@ -92,26 +92,35 @@ define <4 x i32> @through_integers(<4 x i32> %a, <4 x i32> %b) nounwind {
 ;    vstrhe.16 q1, [r1]
 ;    bx lr
 ;  count_either:
-;    vpt.i8 ne, q0, zr
+;    vmov.i8 q2, #0x1
+;    vpte.i8 ne, q0, zr
 ;    vcmpt.s8 le, q0, q1
-;    vpnot
-;    vmrs r0, p0
-;    lsrs r1, r0, #1
-;    and.w r1, r1, #1431655765
-;    subs r0, r0, r1
-;    lsrs r1, r0, #2
-;    and.w r0, r0, #858993459
-;    and.w r1, r1, #858993459
-;    add r0, r1
-;    add.w r0, r0, r0, lsr #4
-;    and.w r0, r0, #252645135
-;    mov.w r1, #16843009
-;    muls r0, r1, r0
-;    lsrs r0, r0, #24
+;    vaddve.u8 r0, q2
 ;    bx lr
 ;  ordered_less:
 ;    vcmp.f32 gt, q1, q0
 ;    vpsel q0, q0, q1
+;    bx lr
+;  constant_mask:
+;    movw r1, #65535
+;    vmsr p0, r1
+;    lsls r0, r0, #31
+;    beq .LBB5_2
+;    vcmp.i32 eq, q0, zr
+;  .LBB5_2:
+;    vmvn.i32 q0, #0
+;    vmov.i32 q1, #0
+;    vpsel q0, q0, q1
+;    bx lr
+;  strict:
+;    vadd.f32 s4, s0, s0
+;    vadd.f32 s5, s1, s1
+;    vadd.f32 s6, s2, s2
+;    vadd.f32 s7, s3, s3
+;    vmov.f32 s0, s4
+;    vmov.f32 s1, s5
+;    vmov.f32 s2, s6
+;    vmov.f32 s3, s7
 ;    bx lr
 ;  through_integers:
 ;    mov.w r0, #9
