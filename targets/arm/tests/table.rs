@@ -38,6 +38,7 @@ fn adjust(sample: &mut Sample) -> bool {
         op::CMP_HIGH_N => !operands.iter().filter_map(Operand::phys).all(|reg| LOW.contains(reg)),
         op::ADD_HIGH_N | op::MOV_R_N | op::BX => reg(0) != Some(PC) && reg(1) != Some(SP),
         op::ADD_I3_N | op::SUB_I3_N => reg(0) != reg(1),
+        _ if name.ends_with("_SHORT_I") || name.ends_with("_SHORT_R") => reg(0).is_some_and(|reg| !LOW.contains(reg)),
         _ if name.starts_with("LDM") || name.starts_with("STM") => {
             reg(0).is_some_and(|base| base != SP && imm(1) >> base.0 & 1 == 0)
         }
