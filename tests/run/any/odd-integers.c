@@ -8,6 +8,9 @@ static void note(const void *value, size_t bytes) {
   for (size_t i = 0; i < bytes; i++) digest = digest * 16777619 + ((const uint8_t *)value)[i] + 1;
 }
 
+// On a 32-bit target, clang converts wider integers by functions that libgcc lacks.
+#define REAL(value) __builtin_choose_expr(sizeof(value) > 2 * sizeof(void *), (int64_t)(value), value)
+
 #define OPERATIONS(name, T, U, BITS)                                                         \
   __attribute__((noinline)) static void name##_once(T a, T b, unsigned by, double real) {    \
     T sum, product, divisor = (T)((U)b >> by % BITS >> 1 | 1);                               \
@@ -15,12 +18,12 @@ static void note(const void *value, size_t bytes) {
                         __builtin_sub_overflow(a, b, &product), __builtin_popcountg((U)a),   \
                         __builtin_clzg((U)a, BITS), __builtin_ctzg((U)a, BITS)};             \
     T values[] = {sum, product, (U)a * (U)b, a / divisor, (U)a << by % BITS, a >> by % BITS, \
-                  a >> (BITS - 3), a < b ? a : b, (T)real, __builtin_elementwise_add_sat(a, b)}; \
+                  a >> (BITS - 3), a < b ? a : b, (T)(int)real, __builtin_elementwise_add_sat(a, b)}; \
     for (size_t i = 0; i < sizeof values / sizeof *values; i++)                              \
       for (int low = 0; low < BITS; low += 32) note(&(uint32_t){values[i] >> low}, 4);       \
     note(truths, sizeof truths);                                                             \
-    note(&(float){a}, 4);                                                                    \
-    note(&(double){a}, 8);                                                                   \
+    note(&(float){REAL(a)}, 4);                                                              \
+    note(&(double){REAL(a)}, 8);                                                             \
   }                                                                                          \
   static void name(void) {                                                                   \
     for (int round = 0; round < 64; round++) {                                               \

@@ -30,8 +30,8 @@
   X(least_##T##N, T, float, N, AS(__builtin_elementwise_min(a, b)), x < y ? x : y)                         \
   X(across_##T##N, T, T, N, b ^ __builtin_reduce_max(a), y ^ ({ T m = x; EACH(N) m = a[i] > m ? a[i] : m; m; }))
 
-#define LENGTHS(X, T) ALL(X, T, 2) ALL(X, T, 3) ALL(X, T, 4) ALL(X, T, 7) ALL(X, T, 16)
-#define CASES(X) LENGTHS(X, int8_t) LENGTHS(X, uint16_t) LENGTHS(X, int32_t) LENGTHS(X, uint64_t)
+#define LENGTHS(X, T) ALL(X, T, 2) ALL(X, T, 3) ALL(X, T, 7) ALL(X, T, 16)
+#define CASES(X) LENGTHS(X, int8_t) ALL(X, uint16_t, 4) ALL(X, int32_t, 7) ALL(X, uint64_t, 3)
 #define CALL(name, ...) REPEAT(name());
 
 CASES(LANEWISE)

@@ -123,10 +123,10 @@ define <4 x i16> @volatile_load_stays_whole(ptr %p) {
 ;    sqshrn v0.4h, v0.4s, #4
 ;    ret
 ;  constant_is_added_last:
-;    movi v3.8h, #128
-;    mla v3.8h, v0.8h, v1.8h
-;    mla v3.8h, v0.8h, v2.8h
-;    mov v0.16b, v3.16b
+;    mul v1.8h, v0.8h, v1.8h
+;    mla v1.8h, v0.8h, v2.8h
+;    movi v0.8h, #128
+;    add v0.8h, v1.8h, v0.8h
 ;    ret
 ;  short_load:
 ;    ldr s0, [x0]

@@ -33,15 +33,6 @@ pub fn extend_joined_half(dag: &mut Dag, node: Node) -> Option<Node> {
     dag.target.supports(Op::Ext(extend), ty, dag.ty(part)).then(|| dag.resize(part, ty, extend))
 }
 
-/// `narrow (extend_half low x), (extend_half high x)` → `x`.
-pub fn narrow_extended(dag: &mut Dag, node: Node) -> Option<Node> {
-    let source = |value: Node, wanted: Half| {
-        matches!(dag.op(value), Op::ExtendHalf(_, half) if half == wanted).then(|| dag.arg(value, 0))
-    };
-    let [low, high] = dag.operands(node);
-    source(low, Half::Low).filter(|&whole| source(high, Half::High) == Some(whole) && dag.ty(whole) == dag.ty(node))
-}
-
 /// A half of a fixed vector that is loaded for nothing else → a load of that half.
 pub fn load_one_part(dag: &mut Dag, node: Node) -> Option<Node> {
     let (Op::ExtractSubvector(start), load, ty) = (dag.op(node), dag.arg(node, 0), dag.ty(node)) else { return None };

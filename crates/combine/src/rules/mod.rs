@@ -73,7 +73,6 @@ pub fn shared(op: Op, ty: Ty) -> &'static [Rule] {
             extend_narrowed
         ],
         Op::ExtendHalf(..) => rules![extend_narrowed, extend_joined_half],
-        Op::Narrow => rules![narrow_extended],
         Op::TrailingZeros | Op::Popcount => rules![count_mask_bits],
         Op::Trunc => rules![
             merge_truncations,

@@ -8,7 +8,7 @@ impl Legaliser {
         use TypeAction::*;
         let (ty, value) = (dag.ty(node), dag.arg(node, 0));
         let from = dag.ty(value);
-        let can_halve = |ty: Ty| if ty.is_vector() { ty.min_lanes() % 2 == 0 } else { ty.is_int() };
+        let can_halve = |ty: Ty| if ty.is_vector() { ty.min_lanes().is_multiple_of(2) } else { ty.is_int() };
         Outcome::Same(match (action(dag, ty), action(dag, from)) {
             (_, Soften | Scalarise) => {
                 let bits = self.converted(dag, value);
@@ -93,8 +93,9 @@ fn through_register(dag: &mut Dag, value: Node, ty: Ty) -> Option<Node> {
         let cast = if from.is_scalar_int() { by_pieces(dag, value, vector) } else { dag.bitcast(value, vector) };
         return Some(if from.is_scalar_int() { dag.bitcast(cast, ty) } else { by_pieces(dag, cast, ty) });
     }
-    let filling =
-        |ty: Ty, bits: u32| (bits % ty.lane_bits() == 0 && !ty.is_mask()).then(|| ty.by(bits / ty.lane_bits()));
+    let filling = |ty: Ty, bits: u32| {
+        (bits.is_multiple_of(ty.lane_bits()) && !ty.is_mask()).then(|| ty.by(bits / ty.lane_bits()))
+    };
     let sizes = [64, 128].into_iter().filter(|&bits| bits > ty.min_bits() && (ty.is_vector() || from.is_vector()));
     let mut pairs = sizes.filter_map(|bits| filling(from, bits).zip(filling(ty, bits)));
     let (source, result) = pairs.find(|&(source, result)| dag.is_legal_type(source) && dag.is_legal_type(result))?;

@@ -150,7 +150,7 @@ impl Legaliser {
             }
             Op::ReduceInOrder(_) => [low, high].into_iter().fold(args[0], |sum, part| dag.like(node, ty, &[sum, part])),
             Op::PartialSum | Op::Dot(..)
-                if action_of(dag, vector) == TypeAction::Split && half.min_lanes() % ty.min_lanes() == 0 =>
+                if action_of(dag, vector) == TypeAction::Split && half.min_lanes().is_multiple_of(ty.min_lanes()) =>
             {
                 let others = self.halves(dag, args[args.len() - 1]);
                 let parts = [low, high].into_iter().zip(others);

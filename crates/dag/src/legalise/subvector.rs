@@ -67,7 +67,7 @@ impl Legaliser {
                 return Some(Outcome::Halves(low, high));
             }
             (TypeAction::Widen(to), _)
-                if start % to.min_lanes() == 0
+                if start.is_multiple_of(to.min_lanes())
                     && holds(from, to, start)
                     && (start == 0 || to.is_scalable() == ty.is_scalable()) =>
             {
@@ -131,7 +131,7 @@ impl Legaliser {
                 return Some(Outcome::Converted(insert(dag, vector, part, start)));
             }
             (TypeAction::Legal, TypeAction::Promote(_))
-                if is_alike && start % inner.min_lanes() == 0 && (is_padding || ty.is_scalable()) =>
+                if is_alike && start.is_multiple_of(inner.min_lanes()) && (is_padding || ty.is_scalable()) =>
             {
                 expand::insert_by_concat(dag, vector, part, start)
             }

@@ -140,7 +140,7 @@ pub fn add_neighbours(dag: &mut Dag, mut vector: Node, sign: Sign, bits: u32) ->
 fn registers(dag: &mut Dag, vector: Node) -> Option<Nodes> {
     let ty = dag.ty(vector);
     let part = filling(ty, ty.min_bits().clamp(64, 128).max(ty.lane_bits()));
-    let is_whole = ty.min_bits() % part.min_bits().max(1) == 0
+    let is_whole = ty.min_bits().is_multiple_of(part.min_bits())
         && ty.lane_bits() < 64
         && dag.is_legal_type(part)
         && ty.min_bits() <= 128 * MAX_PARTS;
@@ -199,7 +199,7 @@ fn as_dot(target: &Subtarget, dag: &mut Dag, terms: Node) -> Option<(Op, [Node; 
         }
     };
     let ty = dag.ty(a);
-    let is_bytes = ty == dag.ty(b) && ty.lane() == Ty::I8 && (ty.min_lanes() == 8 || ty.min_lanes() % 16 == 0);
+    let is_bytes = ty == dag.ty(b) && ty.lane() == Ty::I8 && (ty.min_lanes() == 8 || ty.min_lanes().is_multiple_of(16));
     (is_bytes && support::has_dot(target, first, second)).then_some((Op::Dot(first, second), [a, b]))
 }
 

@@ -92,8 +92,8 @@ pub(super) fn bitcast(dag: &mut Dag, node: Node) -> Node {
 
 fn is_aligned_part(whole: Ty, part: Ty, start: u32) -> bool {
     whole.is_scalable() == part.is_scalable()
-        && start % part.min_lanes() == 0
-        && whole.min_lanes() % part.min_lanes() == 0
+        && start.is_multiple_of(part.min_lanes())
+        && whole.min_lanes().is_multiple_of(part.min_lanes())
 }
 
 /// `vector` with one of its aligned parts replaced.
