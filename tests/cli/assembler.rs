@@ -107,7 +107,7 @@ entry:
   push {r4, lr}   @ a comment
   movw r0, :lower16:elsewhere
   movt r0, :upper16:elsewhere
-1: subs r2, r2, #1
+1: subs r2, r3, #1
   bne.w 1b
   ite eq
   addeq r0, r0, #1

@@ -216,7 +216,9 @@ impl Generator {
             }
             15 => match self.pick(&["abs", "abs", "ctlz", "cttz", "ctpop", "bitreverse", "bswap"]) {
                 name @ ("abs" | "ctlz" | "cttz") => self.call(ty, name, &[&left, &"i1 false"]),
-                name => self.call(ty, if name == "bswap" && ty.bits % 16 != 0 { "ctpop" } else { name }, &[&left]),
+                name => {
+                    self.call(ty, if name == "bswap" && !ty.bits.is_multiple_of(16) { "ctpop" } else { name }, &[&left])
+                }
             },
             16 => {
                 let (low, amount) =
@@ -440,12 +442,12 @@ impl Generator {
                 let (whole, start) = (self.value(double, depth), self.pick(&[0, lanes]));
                 self.call(ty, "vector.extract", &[&whole, &format!("i64 {start}")])
             }
-            3 if lanes % 2 == 0 => {
+            3 if lanes.is_multiple_of(2) => {
                 let part = if self.one_in(3) { ty.shaped(Shape::Fixed(lanes / 2)) } else { half };
                 let (whole, part, start) = (self.value(ty, depth), self.value(part, depth), self.pick(&[0, lanes / 2]));
                 self.call(ty, "vector.insert", &[&whole, &part, &format!("i64 {start}")])
             }
-            4 if lanes % 2 == 0 => {
+            4 if lanes.is_multiple_of(2) => {
                 let (even, odd) = (self.value(half, depth), self.value(half, depth));
                 self.call(ty, "vector.interleave2", &[&even, &odd])
             }
@@ -456,7 +458,10 @@ impl Generator {
             }
             6 if !ty.is_float && ty.bits >= 8 && ty.bits.is_power_of_two() => {
                 let bits = self.any_integer(ty.shape).bits;
-                let bits = if (lanes * ty.bits) % bits == 0 && lanes * ty.bits / bits <= 32 { bits } else { ty.bits };
+                // A scalable vector of odd lanes has no layout in memory, so its bitcast is refused.
+                let bits = if ty.shape.is_scalable() { bits.next_power_of_two().max(8) } else { bits };
+                let bits =
+                    if (lanes * ty.bits).is_multiple_of(bits) && lanes * ty.bits / bits <= 32 { bits } else { ty.bits };
                 let value = self.value(Ty::int(bits).shaped(ty.shape.with_lanes(lanes * ty.bits / bits)), depth);
                 self.cast("bitcast", value, ty)
             }

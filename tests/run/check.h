@@ -30,7 +30,7 @@ static inline void fill(void *to, size_t bytes) {
 
 // Prints a digest of `got`, and the first byte that differs from `want`.
 static inline void same(const char *what, const void *got, const void *want, size_t bytes) {
-  const uint8_t *g = got, *w = want;
+  const uint8_t *g = (const uint8_t *)got, *w = (const uint8_t *)want;
   uint32_t digest = 0;
   for (size_t i = 0; i < bytes; i++) digest = digest * 16777619 + g[i] + 1;
   printf("%s %08lx\n", what, (unsigned long)digest);

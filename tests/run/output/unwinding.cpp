@@ -1,6 +1,6 @@
 // Exceptions pass through frames with early exits, several epilogues and scalable slots, and find the right handler.
 // TARGETS: a64 sve
-// CFLAGS: -std=c++14 -mbranch-protection=pac-ret+b-key -Wno-deprecated-dynamic-exception-spec
+// CFLAGS: -std=c++14 -mbranch-protection=pac-ret+b-key -w
 #include <exception>
 
 #include "check.h"

@@ -16,3 +16,117 @@
 @nibbles = global <4 x i4> <i4 1, i4 2, i4 3, i4 -1>
 @offset = global i32 ptrtoint (ptr getelementptr ({ i8, [4 x i32] }, ptr null, i32 1, i32 1, i32 -1) to i32)
 @fixed = global ptr inttoptr (i32 -16 to ptr)
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;    .data
+;  bit:
+;    .byte 1
+;  odd:
+;    .hword 13398
+;    .byte 18
+;    .zero 1
+;  wide:
+;    .xword 1
+;    .xword -4611686018427387904
+;  wider:
+;    .xword -1363962815083169260
+;    .byte 66
+;    .zero 7
+;  floats:
+;    .hword 15872
+;    .hword 16320
+;    .word 1069547520
+;    .xword -4611123068473966592
+;    .xword 1
+;    .xword 4611545280939032576
+;  padded:
+;    .byte 1
+;    .zero 3
+;    .word 2
+;    .zero 1
+;    .zero 1
+;    .hword 3
+;    .hword 65532
+;    .zero 2
+;  packed:
+;    .byte 1
+;    .word 2
+;  tail:
+;    .word 1
+;    .word 2
+;    .zero 40
+;  text:
+;    .asciz "a\"\\\n\377"
+;  three:
+;    .hword 1
+;    .hword 2
+;    .hword 3
+;    .zero 2
+;  splat:
+;    .word 1065353216
+;    .word 1065353216
+;  mask:
+;    .byte 11
+;  nibbles:
+;    .hword 62241
+;  offset:
+;    .word 20
+;  fixed:
+;    .xword 4294967280
+
+;;; sieve-llc -mtriple=thumbebv8.1m.main-none-eabi
+;    .data
+;  bit:
+;    .byte 1
+;  odd:
+;    .short 4660
+;    .byte 86
+;    .zero 1
+;  wide:
+;    .quad -4611686018427387904
+;    .quad 1
+;  wider:
+;    .quad 4822530820794753082
+;    .byte 20
+;    .zero 7
+;  floats:
+;    .short 15872
+;    .short 16320
+;    .long 1069547520
+;    .quad -4611123068473966592
+;    .quad 4611545280939032576
+;    .quad 1
+;  padded:
+;    .byte 1
+;    .zero 3
+;    .long 2
+;    .zero 1
+;    .zero 1
+;    .short 3
+;    .short 65532
+;    .zero 2
+;  packed:
+;    .byte 1
+;    .long 2
+;  tail:
+;    .long 1
+;    .long 2
+;    .zero 40
+;  text:
+;    .asciz "a\"\\\n\377"
+;  three:
+;    .short 1
+;    .short 2
+;    .short 3
+;    .zero 2
+;  splat:
+;    .long 1065353216
+;    .long 1065353216
+;  mask:
+;    .byte 208
+;  nibbles:
+;    .short 4671
+;  offset:
+;    .long 20
+;  fixed:
+;    .long 4294967280

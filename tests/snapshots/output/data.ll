@@ -27,3 +27,243 @@ $shared = comdat any
 define void @start() cold nounwind {
   ret void
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu
+;    .text
+;    .arch armv8-a+fp+simd
+;    .section .text.unlikely.,"ax",@progbits
+;    .globl start
+;    .p2align 2
+;    .type start,@function
+;  start:
+;  .Lfunc_begin0:
+;    ret
+;  .Lfunc_end0:
+;    .size start, .Lfunc_end0-start
+;
+;    .bss
+;    .type zero,@object
+;    .p2align 4
+;  zero:
+;    .zero 32
+;    .size zero, 32
+;    .comm tentative,8,8
+;    .section .tdata,"awT",@progbits
+;    .globl counter
+;    .type counter,@object
+;    .p2align 2
+;  counter:
+;    .word 7
+;    .size counter, 4
+;    .section .tbss,"awT",@nobits
+;    .hidden scratch
+;    .globl scratch
+;    .type scratch,@object
+;    .p2align 2
+;  scratch:
+;    .word 0
+;    .size scratch, 4
+;    .section .rodata.str1.4,"aMS",@progbits,1
+;    .type .Lstring,@object
+;    .p2align 2
+;  .Lstring:
+;    .asciz "hi"
+;    .size .Lstring, 3
+;    .section .rodata.cst4,"aM",@progbits,4
+;    .type .Lhole,@object
+;    .p2align 2
+;  .Lhole:
+;    .asciz "h\000i"
+;    .size .Lhole, 4
+;    .section .rodata,"a",@progbits
+;    .globl addressed
+;    .type addressed,@object
+;    .p2align 2
+;  addressed:
+;    .asciz "hi"
+;    .size addressed, 3
+;    .globl pointers
+;    .type pointers,@object
+;    .p2align 4
+;  pointers:
+;    .xword .Lstring+1
+;    .xword maybe
+;    .xword start
+;    .size pointers, 24
+;    .globl relative
+;    .type relative,@object
+;    .p2align 2
+;  relative:
+;    .word zero-relative
+;    .size relative, 4
+;    .section .data.shared,"awG",@progbits,shared,comdat
+;    .protected shared
+;    .weak shared
+;    .type shared,@object
+;    .p2align 2
+;  shared:
+;    .hword 1
+;    .size shared, 2
+;    .section mine,"aw",@progbits
+;    .globl first
+;    .type first,@object
+;    .p2align 2
+;  first:
+;    .byte 1
+;    .size first, 1
+;    .globl second
+;    .type second,@object
+;    .p2align 2
+;  second:
+;    .byte 2
+;    .size second, 1
+;    .section mine,"awR",@progbits,unique,13
+;    .type kept,@object
+;    .p2align 2
+;  kept:
+;    .byte 3
+;    .size kept, 1
+;    .data
+;    .globl __unnamed_1
+;    .type __unnamed_1,@object
+;    .p2align 2
+;  __unnamed_1:
+;    .byte 4
+;    .size __unnamed_1, 1
+;    .weak middle
+;    .type middle,@object
+;    .set middle, zero+16
+;    .size middle, 4
+;    .globl begin
+;    .type begin,@function
+;    .set begin, start
+;    .section .init_array.101,"aw",@init_array
+;    .p2align 3
+;    .xword start
+;    .section .init_array,"awG",@init_array,shared,comdat
+;    .p2align 3
+;    .xword start
+;    .hidden maybe
+;    .weak maybe
+;    .section ".note.GNU-stack","",@progbits
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu -relocation-model=pic -data-sections -function-sections
+;    .text
+;    .arch armv8-a+fp+simd
+;    .section .text.unlikely.start,"ax",@progbits
+;    .globl start
+;    .p2align 2
+;    .type start,@function
+;  start:
+;  .Lfunc_begin0:
+;    ret
+;  .Lfunc_end0:
+;    .size start, .Lfunc_end0-start
+;
+;    .section .bss.zero,"aw",@nobits
+;    .type zero,@object
+;    .p2align 4
+;  zero:
+;    .zero 32
+;    .size zero, 32
+;    .comm tentative,8,8
+;    .section .tdata.counter,"awT",@progbits
+;    .globl counter
+;    .type counter,@object
+;    .p2align 2
+;  counter:
+;    .word 7
+;    .size counter, 4
+;    .section .tbss.scratch,"awT",@nobits
+;    .hidden scratch
+;    .globl scratch
+;    .type scratch,@object
+;    .p2align 2
+;  scratch:
+;    .word 0
+;    .size scratch, 4
+;    .section .rodata.str1.4,"aMS",@progbits,1
+;    .type .Lstring,@object
+;    .p2align 2
+;  .Lstring:
+;    .asciz "hi"
+;    .size .Lstring, 3
+;    .section .rodata.cst4,"aM",@progbits,4
+;    .type .Lhole,@object
+;    .p2align 2
+;  .Lhole:
+;    .asciz "h\000i"
+;    .size .Lhole, 4
+;    .section .rodata.addressed,"a",@progbits
+;    .globl addressed
+;    .type addressed,@object
+;    .p2align 2
+;  addressed:
+;    .asciz "hi"
+;    .size addressed, 3
+;    .section .data.rel.ro.pointers,"aw",@progbits
+;    .globl pointers
+;    .type pointers,@object
+;    .p2align 4
+;  pointers:
+;    .xword .Lstring+1
+;    .xword maybe
+;    .xword start
+;    .size pointers, 24
+;    .section .rodata.relative,"a",@progbits
+;    .globl relative
+;    .type relative,@object
+;    .p2align 2
+;  relative:
+;    .word zero-relative
+;    .size relative, 4
+;    .section .data.shared,"awG",@progbits,shared,comdat
+;    .protected shared
+;    .weak shared
+;    .type shared,@object
+;    .p2align 2
+;  shared:
+;    .hword 1
+;    .size shared, 2
+;    .section mine,"aw",@progbits
+;    .globl first
+;    .type first,@object
+;    .p2align 2
+;  first:
+;    .byte 1
+;    .size first, 1
+;    .globl second
+;    .type second,@object
+;    .p2align 2
+;  second:
+;    .byte 2
+;    .size second, 1
+;    .section mine,"awR",@progbits,unique,13
+;    .type kept,@object
+;    .p2align 2
+;  kept:
+;    .byte 3
+;    .size kept, 1
+;    .section .data.__unnamed_1,"aw",@progbits
+;    .globl __unnamed_1
+;    .type __unnamed_1,@object
+;    .p2align 2
+;  __unnamed_1:
+;    .byte 4
+;    .size __unnamed_1, 1
+;    .weak middle
+;    .type middle,@object
+;    .set middle, zero+16
+;    .size middle, 4
+;    .globl begin
+;    .type begin,@function
+;    .set begin, start
+;    .section .init_array.101,"aw",@init_array
+;    .p2align 3
+;    .xword start
+;    .section .init_array,"awG",@init_array,shared,comdat
+;    .p2align 3
+;    .xword start
+;    .hidden maybe
+;    .weak maybe
+;    .section ".note.GNU-stack","",@progbits

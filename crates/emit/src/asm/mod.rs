@@ -210,7 +210,7 @@ impl Assembler<'_> {
         let (table, format, features) = (self.unit.conventions.table, self.format, self.state.features);
         let is_predicated = self.state.predicated > 0;
         let (mut references, mut expression_fault) = (Vec::new(), None);
-        let mut parse = |is_wide: bool| {
+        let mut parse = |is_choosy: bool| {
             let mut expression = |operand: &str| {
                 let value = match operand.strip_prefix('=') {
                     Some(literal) => self.literal(text, literal),
@@ -227,13 +227,17 @@ impl Assembler<'_> {
                 let can_reach =
                     |(index, operand): (usize, &Operand)| match (*operand, table.fixup(parsed.opcode, index)) {
                         (Operand::Symbol { modifier, .. }, Some(kind)) => {
-                            let is_known = format.relocation(kind, modifier).is_some()
-                                || format.distance(kind, modifier, 0, 0).is_some();
-                            is_known && (!is_wide || table.size(parsed.opcode) >= 4)
+                            format.relocation(kind, modifier).is_some()
+                                || format.distance(kind, modifier, 0, 0).is_some()
                         }
                         _ => true,
                     };
-                (parsed.predicate != 0) == is_predicated && parsed.operands.iter().enumerate().all(can_reach)
+                // A label's distance is not known yet, so it gets the long form. All else prefers the short one.
+                let has_label = parsed.operands.iter().any(|operand| matches!(operand, Operand::Symbol { .. }));
+                let is_best_size = (table.size(parsed.opcode) >= 4) == (has_label || !table.halfwords);
+                (is_best_size || !is_choosy)
+                    && (parsed.predicate != 0) == is_predicated
+                    && parsed.operands.iter().enumerate().all(can_reach)
             })
         };
         let parsed = parse(true).or_else(|_| parse(false)).map_err(|error| match (error, expression_fault) {
