@@ -131,7 +131,6 @@ impl Machine {
         let flags = format!(
             "-march=armv8-m.main+fp.dp -mthumb {} --specs=picolibc.specs --oslib=semihost --crt0=semihost \
              -Wl,--defsym=__flash=0x1000000,--defsym=__flash_size=0x200000,--defsym=__ram=0x60000000 \
-             -Wl,--defsym=__exidx_start=0,--defsym=__exidx_end=0 \
              -Wl,--defsym=__ram_size=0x8000000,--defsym=__stack_size=0x400000,--no-enum-size-warning,-z,noexecstack",
             self.clang_flags[1]
         );
