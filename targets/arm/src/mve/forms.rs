@@ -243,7 +243,7 @@ impl Matcher<'_, '_, '_> {
             Op::FMin(Nans::Ignore) => either(|this, kept, other| this.of_magnitudes(op::MVE_VMINNMA, kept, other)),
             Op::FAbs => Some(Form::of(op::MVE_VABD_F.get(self.bits)?, &self.inner::<2>(graph.arg(node, 0), Op::FSub)?)),
             Op::Fma => self.fused_multiply_add(node),
-            Op::FMul => either(Self::from_fixed_point),
+            Op::FMul => either(Self::fixed_point_to_float),
             Op::FloatToInt(sign) | Op::FloatToIntSat(sign, _) => self.to_integer(sign, graph.arg(node, 0)),
             _ => None,
         }
@@ -397,7 +397,7 @@ impl Matcher<'_, '_, '_> {
         Some((bits >> 23) as i32 - 127)
     }
 
-    fn from_fixed_point(&self, converted: Node, scale: Node) -> Option<Form> {
+    fn fixed_point_to_float(&self, converted: Node, scale: Node) -> Option<Form> {
         let Op::IntToFloat(sign) = self.selector.op(converted) else { return None };
         let family = by_sign(sign, op::MVE_VCVT_FROM_FIXED_S, op::MVE_VCVT_FROM_FIXED_U);
         self.with_amount(
