@@ -203,7 +203,8 @@ impl Call<'_, '_> {
         match integer {
             Ty::I32 | Ty::I64 if is_short && ty == float => self.row(sized(rows, float)?, ty, args),
             Ty::I32 | Ty::I64 if is_short => {
-                let short = self.row(sized(rows, float)?, Ty::I16, args)?;
+                // The instruction clears the rest of its register.
+                let short = self.row(sized(rows, float)?, Ty::I32, args)?;
                 Ok(self.dag.resize(short, ty, Extend::Zero))
             }
             Ty::I32 | Ty::I64 => {
