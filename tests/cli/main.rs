@@ -8,6 +8,7 @@ mod driver;
 mod llc;
 mod manual;
 mod objects;
+mod opt;
 mod rules;
 #[path = "../support/mod.rs"]
 mod support;

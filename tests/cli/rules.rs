@@ -43,12 +43,12 @@ fn cases() -> Vec<Case> {
 
 impl Case {
     fn function(&self, name: &str) -> String {
-        format!("define {0} @{name}({1}) {{\n{2}\nret {0} %r\n}}\n", self.result, self.params, self.body)
+        format!("define {0} @{name}({1}) nounwind {{\n{2}\nret {0} %r\n}}\n", self.result, self.params, self.body)
     }
 
     /// A function that takes the arguments from memory, 8 KiB apart, and stores the result before them.
     fn caller(&self, name: &str) -> String {
-        let mut text = format!("define void @call_{name}(ptr %memory) {{\n");
+        let mut text = format!("define void @call_{name}(ptr %memory) nounwind {{\n");
         let args = (1..).zip(self.params.split(", ")).map(|(index, param)| {
             let typed = param.rsplit_once(' ').unwrap().0;
             let (ty, bytes) = (typed.trim_end_matches(" signext"), typed.replace("i1>", "i8>"));

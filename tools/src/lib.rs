@@ -7,6 +7,7 @@ pub mod cc;
 pub mod failure;
 pub mod files;
 pub mod llc;
+pub mod opt;
 mod threads;
 
 #[global_allocator]

@@ -212,10 +212,13 @@ impl Liveness {
             let is_usual = |around: &Loop| info.frequency >= USUAL_PATH * order.blocks[around.header].frequency;
             let around = &mut order.loops[id];
             if is_usual(around) {
-                (info.span.start..info.span.end).rev().for_each(|point| raise(around, self.pressure[point as usize], point));
+                (info.span.start..info.span.end)
+                    .rev()
+                    .for_each(|point| raise(around, self.pressure[point as usize], point));
             }
             if around.header == rank {
-                let (peak, end, at_header) = (around.extra_pressure, around.span.end, self.pressure[info.span.start as usize]);
+                let (peak, end, at_header) =
+                    (around.extra_pressure, around.span.end, self.pressure[info.span.start as usize]);
                 around.extra_pressure = std::array::from_fn(|bank| peak[bank] - at_header[bank]);
                 if let Some(parent) = around.parent.expand().filter(|&parent| is_usual(&order.loops[parent])) {
                     raise(&mut order.loops[parent], peak, end);

@@ -141,7 +141,8 @@ impl Order {
             let latch = self.arrivals(rank).iter().filter_map(|arrival| arrival.from).max();
             if let Some(last) = latch.filter(|&last| last >= rank) {
                 let span = self.blocks[rank].span;
-                let found = Loop { header: rank, last, span, parent: current.into(), extra_pressure: [0; 3], peak: [0; 3] };
+                let found =
+                    Loop { header: rank, last, span, parent: current.into(), extra_pressure: [0; 3], peak: [0; 3] };
                 current = Some(self.loops.push(found));
             }
             self.blocks[rank].innermost = current.into();

@@ -427,10 +427,13 @@ impl Selector<'_, '_> {
                 let phi = function.blocks[block].phis[index];
                 let class = function.classes[function.defs(&phi).next().expect("a phi has a result")];
                 for (nth, position) in phi.operand_range().skip(1).enumerate() {
-                    let is_unlike = |&value: &VReg| classes[function.classes[value].index()].spill_size != classes[class.index()].spill_size;
+                    let is_unlike = |&value: &VReg| {
+                        classes[function.classes[value].index()].spill_size != classes[class.index()].spill_size
+                    };
                     let Some(argument) = function.operand_pool[position].value().filter(is_unlike) else { continue };
                     let (resized, pred) = (function.new_value(class), function.blocks[block].preds[nth]);
-                    let (copy, end) = (function.build_copy(resized, argument, phi.loc), function.blocks[pred].body_len());
+                    let (copy, end) =
+                        (function.build_copy(resized, argument, phi.loc), function.blocks[pred].body_len());
                     function.blocks[pred].insts.insert(end, copy);
                     function.operand_pool[position] = function.read(resized).into();
                 }

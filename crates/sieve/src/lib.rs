@@ -12,6 +12,7 @@
 //! [`Options`], whatever the number of threads.
 
 mod error;
+mod optimise;
 mod options;
 mod pipeline;
 mod refusals;
@@ -24,6 +25,7 @@ pub use options::{FileType, OptLevel, Options};
 pub use report::{Dump, Remark, Report};
 pub use sieve_ir as ir;
 pub use sieve_machine::{FloatAbi, FramePointer, MonitorOptions, RelocationModel, RemarkKind};
+pub use sieve_passes::Pass;
 pub use targets::{cpus, features};
 
 /// What a compilation made.
@@ -46,6 +48,16 @@ pub fn read(input: impl AsRef<[u8]> + Send + Sync + 'static, options: &Options) 
         Ok(sieve_llvm::read(input, &sieve_llvm::ReadOptions { keep_names: false, layout_for: Some(&layout_for) })?)
     })
     .map_err(|error| error.in_phase("read"))
+}
+
+/// Runs mid-level passes on text or bitcode, and gives LLVM text. Functions marked `optnone` are only verified. The
+/// module may be for any target, or none.
+pub fn optimise(
+    input: impl AsRef<[u8]> + Send + Sync + 'static,
+    passes: &[Pass],
+    options: &Options,
+) -> Result<Output, Error> {
+    error::catch(|| optimise::run(input, passes, options)).map_err(|error| error.in_phase("optimise"))
 }
 
 /// An empty module with the triple and data layout of the target, for the builder to fill.

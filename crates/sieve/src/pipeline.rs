@@ -7,6 +7,7 @@ use sieve_emit::{Compiled, Format, Piece, Unit};
 use sieve_ir::{AttrFlags, Attrs, Body, FunctionBody, Global, Module};
 use sieve_isa::Features;
 use sieve_machine::{Context, Function, Goal, Monitor, MonitorOptions, RelocationModel};
+use sieve_passes::Pass;
 
 use crate::targets::{Backend, Choice, Subtargets};
 use crate::{Error, ErrorKind, FileType, OptLevel, Options, Output, Report, SourceLocation, error, refusals, schedule};
@@ -17,6 +18,7 @@ type Phase = fn(&mut Job) -> Result<(), Error>;
 const PHASES: &[(&str, Phase)] = &[
     ("read", |job| job.read()),
     ("verify", |job| job.verify()),
+    ("passes", |job| job.optimise()),
     ("select", |job| job.select()),
     ("before-allocation", |job| job.on_code(|target, code, context| target.before_allocation(code, context))),
     ("regalloc", |job| job.allocate()),
@@ -166,6 +168,22 @@ impl Job<'_> {
         let (module, function, body) = (self.context.module, self.context.function, &self.workspace.body);
         self.workspace.verifier.verify_body(module, function, body)?;
         refusals::check_function(module, function, body)
+    }
+
+    fn optimise(&mut self) -> Result<(), Error> {
+        let Context { module, function, monitor, options } = &mut self.context;
+        let Workspace { body, verifier, .. } = &mut *self.workspace;
+        let passes =
+            if self.code.goal.optimises() && monitor.is_enabled("passes") { Pass::worthwhile(body) } else { &[] };
+        for pass in passes {
+            pass.run(module, *function, body, &mut |rewrite| monitor.count(rewrite));
+            if options.verify {
+                verifier
+                    .verify_body(module, *function, body)
+                    .map_err(|fault| Error::new(ErrorKind::Internal, fault.to_string()))?;
+            }
+        }
+        Ok(())
     }
 
     fn select(&mut self) -> Result<(), Error> {

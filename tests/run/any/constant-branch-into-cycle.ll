@@ -1,5 +1,5 @@
 ; A constant branch picks one entry of a cycle that has two. The other entry is still reached, from inside the cycle.
-define i32 @by_branch() noinline {
+define i32 @by_branch() noinline nounwind {
 entry:
   br i1 true, label %add, label %double
 add:
@@ -15,7 +15,7 @@ done:
   ret i32 %added
 }
 
-define i32 @by_switch() noinline {
+define i32 @by_switch() noinline nounwind {
 entry:
   switch i8 3, label %add [i8 4, label %double]
 add:
@@ -31,7 +31,7 @@ done:
   ret i32 %added
 }
 
-define i32 @main() {
+define i32 @main() nounwind {
   %branched = call i32 @by_branch()
   %switched = call i32 @by_switch()
   %one = xor i32 %branched, 1535

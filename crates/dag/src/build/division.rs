@@ -2,7 +2,7 @@
 
 use super::Builder;
 use crate::legalise::expand;
-use crate::{Cond, Node, Op, Ty};
+use crate::{Cond, Extend, Node, Op, Sign, Ty};
 
 impl Builder<'_, '_> {
     pub(super) fn needs_division_loop(&self, op: Op, ty: Ty) -> bool {
@@ -12,8 +12,19 @@ impl Builder<'_, '_> {
     pub(super) fn divide_in_loop(&mut self, op: Op, operands: [Node; 2]) -> Node {
         let ty = self.ty(operands[0]);
         let [dividend, divisor] = expand::magnitudes(self, op, operands);
-        let start = [dividend, self.dag.constant(ty, 0)];
-        let (steps, mut state) = (self.index(ty.lane_bits().into()), start);
+        // The top bits of the dividend, as far as they are shorter than the divisor, go straight into the remainder.
+        let pointer = self.pointer;
+        let [dividend_zeros, divisor_zeros] = [dividend, divisor].map(|value| {
+            let zeros = self.unary(Op::LeadingZeros, value);
+            self.resize(zeros, pointer, Extend::Zero)
+        });
+        let excess = self.sub(divisor_zeros, dividend_zeros);
+        let excess = self.binary_imm(Op::Max(Sign::Signed), excess, 0);
+        let top = self.index((ty.lane_bits() - 1).into());
+        let [right, left] = [excess, self.sub(top, excess)].map(|amount| self.resize(amount, ty, Extend::Zero));
+        let halved = self.lshr_imm(dividend, 1);
+        let start = [self.shl(dividend, left), self.lshr(halved, right)];
+        let (steps, mut state) = (self.add_imm(excess, 1), start);
         self.repeat(steps, |builder, remaining| {
             let header = builder.cursor.block;
             let phis = start.map(|_| builder.dag.phi(header, ty));

@@ -131,12 +131,17 @@ fn low_source(dag: &Dag, mut vector: Node) -> Node {
 fn insert_fixed(dag: &mut Dag, vector: Node, part: Node, start: u32) -> Node {
     let (ty, small) = (dag.ty(vector), dag.ty(part));
     let source = low_source(dag, vector);
-    if is_packed(ty) && small.min_bits() == GRANULE && source == low_source(dag, part) && dag.ty(source).is_fixed_vector() && start > 0 {
+    if is_packed(ty)
+        && small.min_bits() == GRANULE
+        && source == low_source(dag, part)
+        && dag.ty(source).is_fixed_vector()
+        && start > 0
+    {
         return dag.machine(op::DUP_ZV_Q, ty, &[source]);
     }
     // Nothing above the new lanes has to be kept.
     let is_last = start + small.min_lanes() == ty.min_lanes() * dag.vscale.max
-        || (is_packed(ty) && dag.ty(source).is_fixed_vector()  && dag.ty(source).min_bits() <= start * ty.lane_bits());
+        || (is_packed(ty) && dag.ty(source).is_fixed_vector() && dag.ty(source).min_bits() <= start * ty.lane_bits());
     let bits = dag.reinterpret(part, packed(Ty::int(small.lane_bits())));
     let bits = pack(dag, bits, container_bits(ty));
     let mut bits = spread(dag, bits, containers(ty));
