@@ -30,3 +30,27 @@ define <vscale x 2 x i64> @gather_with_two_users(<vscale x 2 x ptr> %from, ptr %
   %wide = sext <vscale x 2 x i16> %loaded to <vscale x 2 x i64>
   ret <vscale x 2 x i64> %wide
 }
+
+;;; sieve-llc -mtriple=aarch64-linux-gnu -mattr=+sve
+;  both_extensions:
+;    ld1h { z0.s }, p0/z, [x0]
+;    ptrue p0.b
+;    movprfx z1, z0
+;    sxth z1.s, p0/m, z0.s
+;    mul z0.s, p0/m, z0.s, z1.s
+;    ret
+;  other_mask:
+;    ld1h { z0.s }, p0/z, [x0]
+;    and z0.s, z0.s, #0x7fff
+;    ret
+;  pass_through:
+;    ld1sb { z1.s }, p0/z, [x0]
+;    ptrue p1.b
+;    sxtb z0.s, p1/m, z0.s
+;    sel z0.s, p0, z1.s, z0.s
+;    ret
+;  gather_with_two_users:
+;    ld1sh { z0.d }, p0/z, [z0.d]
+;    ptrue p0.b
+;    st1h { z0.d }, p0, [x0]
+;    ret
