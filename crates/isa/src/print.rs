@@ -32,7 +32,10 @@ impl Table {
                 Piece::Operand { index, kind } => {
                     let operand = &operands[index];
                     if !self.print_operand(kind, operand, out) {
-                        if out.ends_with('#') {
+                        // LLVM's assembler takes a shift after a symbol only if the symbol has its `#`.
+                        let mut rest = syntax;
+                        let mut later = std::iter::from_fn(|| self.next_piece(&mut rest));
+                        if out.ends_with('#') && !later.any(|piece| matches!(piece, Piece::Text(b'#'))) {
                             out.pop();
                         }
                         other(operand, out);

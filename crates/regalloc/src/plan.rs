@@ -55,9 +55,9 @@ impl Request {
         self.spill_cost.min(self.call_cost * self.crossing.weight)
     }
 
-    /// Whether that outweighs the copy to or from its fixed register.
+    /// Whether that makes up for the copies to or from its fixed register.
     fn needs_shelter(&self) -> bool {
-        self.benefit() > self.fixed_weight
+        self.benefit() > 0.0 && self.benefit() >= self.fixed_weight
     }
 }
 

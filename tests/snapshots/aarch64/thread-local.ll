@@ -18,7 +18,7 @@ define ptr @other_address() {
 ;;; sieve-llc -mtriple=aarch64-linux-gnu
 ;  own_address:
 ;    mrs x0, TPIDR_EL0
-;    add x0, x0, :tprel_hi12:own, lsl #12
+;    add x0, x0, #:tprel_hi12:own, lsl #12
 ;    add x0, x0, :tprel_lo12_nc:own
 ;    ret
 ;  other_address:

@@ -47,8 +47,6 @@ define <8 x i16> @vector_in_core_registers(<8 x i16> %a) {
 ;    vrev32.16 q0, q0
 ;    vadd.i16 q0, q0, q0
 ;    vrev32.16 q0, q0
-;    vmov.32 r0, q0[0]
-;    vmov.32 r1, q0[1]
-;    vmov.32 r2, q0[2]
-;    vmov.32 r3, q0[3]
+;    vmov r0, r1, d0
+;    vmov r2, r3, d1
 ;    bx lr

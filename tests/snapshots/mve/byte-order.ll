@@ -59,8 +59,7 @@ define zeroext i16 @mask_bits(ptr %p) nounwind {
 ;    vldrw.u32 q1, [r0]
 ;    veor q0, q1, q0
 ;    vstrw.32 q0, [r0]
-;    vmov.32 r0, q0[2]
-;    vmov.32 r1, q0[3]
+;    vmov r0, r1, d1
 ;    bx lr
 ;  mask_bits:
 ;    vldrw.u32 q0, [r0]
@@ -98,8 +97,7 @@ define zeroext i16 @mask_bits(ptr %p) nounwind {
 ;    veor q0, q2, q0
 ;    vrev64.32 q1, q0
 ;    vstrw.32 q1, [r0]
-;    vmov.32 r0, q1[2]
-;    vmov.32 r1, q1[3]
+;    vmov r0, r1, d3
 ;    bx lr
 ;  mask_bits:
 ;    vldrb.u8 q0, [r0]

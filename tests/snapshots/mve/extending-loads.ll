@@ -24,8 +24,8 @@ define arm_aapcs_vfpcc <8 x i16> @pass_through(ptr %from, <8 x i16> %keys, <8 x 
 ;    push {r4, lr}
 ;    vpush {d8, d9}
 ;    vpt.s32 gt, q0, zr
-;    vldrht.u32 q0, [r0]
-;    vmov q4, q0
+;    vldrht.u32 q4, [r0]
+;    vmov q0, q4
 ;    bl use
 ;    vmov q0, q4
 ;    vpop {d8, d9}
@@ -44,9 +44,8 @@ define arm_aapcs_vfpcc <8 x i16> @pass_through(ptr %from, <8 x i16> %keys, <8 x 
 ;    vrev64.32 q1, q0
 ;    vpt.s32 gt, q1, zr
 ;    vldrht.u32 q0, [r0]
-;    vrev64.32 q1, q0
-;    vmov q0, q1
-;    vmov q4, q1
+;    vrev64.32 q4, q0
+;    vmov q0, q4
 ;    bl use
 ;    vmov q0, q4
 ;    vpop {d8, d9}

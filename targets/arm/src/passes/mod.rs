@@ -5,6 +5,7 @@ mod branches;
 pub mod exclusive;
 mod expand;
 mod flags;
+mod lane_pairs;
 mod lists;
 mod literals;
 mod narrow;
@@ -83,6 +84,7 @@ impl Target for Arm {
                 indexing::after_allocation::<Transfer>(function, insts);
                 flags::fold_comparisons(function, insts);
                 lists::form(function, insts);
+                lane_pairs::form(function, insts);
             });
             context.monitor.add("thumb.branches-predicated", predicate::convert_branches(function));
         }
