@@ -74,7 +74,9 @@ impl Program {
         let scalar = ["-fno-vectorize", "-fno-slp-vectorize", "-fno-strict-aliasing"].map(String::from);
         let mut support = Vec::new();
         for driver in own_driver.into_iter().chain(self.words("DRIVERS").iter().map(|name| folder.join(name))) {
-            support.push(machine.clang(&driver, "o", &with(&scalar))?);
+            // Drivers are C, whatever the test's own language.
+            let flags: Vec<String> = with(&scalar).into_iter().filter(|flag| !flag.starts_with("-std=")).collect();
+            support.push(machine.clang(&driver, "o", &flags)?);
         }
         if let other_side @ [_, ..] = &self.words("OTHER-SIDE")[..] {
             support.push(machine.clang(&self.path, "o", &with(other_side))?);
